@@ -1,0 +1,30 @@
+// Bundles the command and the operator into dist/cli, which runs on Node 20.20 and later.
+import { constants, copyFileSync, readdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build } from 'esbuild';
+
+const root = join(import.meta.dirname, '..');
+// As deep as src/cli, so that a path such as ../../chart means the same in the source and in the bundle.
+const outdir = join(root, 'dist/cli');
+
+rmSync(outdir, { recursive: true, force: true });
+await build({
+  entryPoints: [join(root, 'src/cli/main.ts')],
+  outdir,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.20',
+  mainFields: ['module', 'main'],
+  banner: {
+    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+});
+
+// Modules read the files beside them through import.meta.url, and every chunk lands in outdir.
+const assets = readdirSync(join(root, 'src'), { recursive: true }).filter(
+  (path) => /\.(sh|xml|cfg|cue|properties|yaml)$/.test(path) && !path.includes('fixtures'),
+);
+for (const path of assets) copyFileSync(join(root, 'src', path), join(outdir, basename(path)), constants.COPYFILE_EXCL);
