@@ -1,0 +1,39 @@
+// The kinds that Keelson serves. It loads no schema, so that a command that only reads starts quickly.
+import type * as cluster from './cluster.ts';
+import type * as component from './component.ts';
+import { defineKind } from './core.ts';
+import type * as definitions from './definitions.ts';
+import type * as parameters from './parameters.ts';
+
+export type Cluster = cluster.Cluster;
+export type Component = component.Component;
+export type ClusterDefinition = definitions.ClusterDefinition;
+export type ComponentDefinition = definitions.ComponentDefinition;
+export type ComponentVersion = definitions.ComponentVersion;
+export type ParametersDefinition = parameters.ParametersDefinition;
+export type ComponentParameter = parameters.ComponentParameter;
+
+const APPS = 'apps.kubeblocks.io/v1';
+const PARAMETERS = 'parameters.kubeblocks.io/v1alpha1';
+
+export const Cluster = defineKind<Cluster>(APPS, 'Cluster', 'clusters');
+export const Component = defineKind<Component>(APPS, 'Component', 'components');
+export const ClusterDefinition = defineKind<ClusterDefinition>(APPS, 'ClusterDefinition', 'clusterdefinitions', false);
+export const ComponentDefinition = defineKind<ComponentDefinition>(
+  APPS,
+  'ComponentDefinition',
+  'componentdefinitions',
+  false,
+);
+export const ComponentVersion = defineKind<ComponentVersion>(APPS, 'ComponentVersion', 'componentversions', false);
+export const ParametersDefinition = defineKind<ParametersDefinition>(
+  PARAMETERS,
+  'ParametersDefinition',
+  'parametersdefinitions',
+  false,
+);
+export const ComponentParameter = defineKind<ComponentParameter>(
+  PARAMETERS,
+  'ComponentParameter',
+  'componentparameters',
+);

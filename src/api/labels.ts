@@ -1,0 +1,68 @@
+// The labels and annotations that users, addons and Keelson itself find objects by.
+
+export const LABEL = {
+  managedBy: 'app.kubernetes.io/managed-by',
+  cluster: 'app.kubernetes.io/instance',
+  definition: 'app.kubernetes.io/component',
+  component: 'apps.kubeblocks.io/component-name',
+  serviceVersion: 'apps.kubeblocks.io/service-version',
+  releasePhase: 'apps.kubeblocks.io/release-phase',
+  pod: 'apps.kubeblocks.io/pod-name',
+  claimTemplate: 'apps.kubeblocks.io/vct-name',
+  instanceTemplate: 'apps.kubeblocks.io/instance-template',
+  account: 'apps.kubeblocks.io/system-account',
+  role: 'kubeblocks.io/role',
+  workload: 'workloads.kubeblocks.io/instance',
+  workloadKind: 'workloads.kubeblocks.io/managed-by',
+  operationType: 'operations.kubeblocks.io/ops-type',
+  /** On the definitions that a driver publishes: the name of that driver. */
+  engine: 'keelson.dev/engine',
+} as const;
+
+export const ANNOTATION = {
+  /** In a component's `annotations`: a new value rolls its pods. */
+  restart: 'kubeblocks.io/restart',
+  /** On a Secret: the namespaces, comma-separated or `*`, whose Clusters may refer to it. */
+  sharedWith: 'keelson.dev/shared-with',
+  /** On a Component: a `SwitchoverRequest`. */
+  switchover: 'keelson.dev/switchover',
+  /** On a Component: a `RebuildRequest`. */
+  rebuild: 'keelson.dev/rebuild',
+  /** On a Component: its Cluster has let go of it, so its volumes follow the retention policy. */
+  retired: 'keelson.dev/retired',
+  /** On a Component: the generation of the Cluster that last changed it. */
+  clusterGeneration: 'keelson.dev/cluster-generation',
+  /** A digest of the object as Keelson asked for it. */
+  applied: 'keelson.dev/applied',
+  /** On pods and claims: the label and annotation keys that came from the user's spec. */
+  userKeys: 'keelson.dev/user-keys',
+  /** On a pod: a digest of the settings that only a new pod can change. */
+  revision: 'keelson.dev/revision',
+  /** On a pod: a digest of the resources that it was given. */
+  resources: 'keelson.dev/resources',
+  /** On a pod: a digest of the static parameters that it runs. */
+  configRevision: 'keelson.dev/config-revision',
+  /** On a pod: a digest of its live files. Changing it makes the kubelet refresh them at once. */
+  files: 'keelson.dev/files',
+  /** On an account's Secret: the `secretRef` that its password came from. */
+  passwordSource: 'keelson.dev/password-source',
+} as const;
+
+export const FINALIZER = 'keelson.dev/finalizer';
+
+/** Selects everything that Keelson makes for a Cluster. The value is the one that users' selectors already hold. */
+export const MANAGED = `${LABEL.managedBy}=kubeblocks`;
+
+export function clusterLabels(cluster: string): Record<string, string> {
+  return { [LABEL.managedBy]: 'kubeblocks', [LABEL.cluster]: cluster };
+}
+
+export function componentLabels(cluster: string, component: string): Record<string, string> {
+  return { ...clusterLabels(cluster), [LABEL.component]: component };
+}
+
+export function selectorOf(labels: Readonly<Record<string, string>>): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
+}

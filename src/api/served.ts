@@ -1,0 +1,72 @@
+// Each served kind with its schema and with how kubectl shows it.
+import type { z } from 'zod';
+import { clusterSchema } from './cluster.ts';
+import { componentSchema } from './component.ts';
+import { clusterDefinitionSchema, componentDefinitionSchema, componentVersionSchema } from './definitions.ts';
+import type { Kind, KubeObject } from './kind.ts';
+import * as kinds from './kinds.ts';
+import { componentParameterSchema, parametersDefinitionSchema } from './parameters.ts';
+
+export interface Served {
+  readonly kind: Kind;
+  readonly schema: z.ZodType<KubeObject>;
+  readonly shortName?: string;
+  /** JSON paths, by column heading. */
+  readonly columns: Readonly<Record<string, string>>;
+  /** Columns that only `-o wide` shows. */
+  readonly wideColumns?: Readonly<Record<string, string>>;
+}
+
+const STATUS = '.status.phase';
+const message = { MESSAGE: '.status.message' };
+
+export const SERVED: readonly Served[] = [
+  {
+    kind: kinds.Cluster,
+    schema: clusterSchema,
+    columns: { 'CLUSTER-DEFINITION': '.spec.clusterDef', 'TERMINATION-POLICY': '.spec.terminationPolicy', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.Component,
+    schema: componentSchema,
+    shortName: 'cmp',
+    columns: { DEFINITION: '.spec.compDef', 'SERVICE-VERSION': '.spec.serviceVersion', STATUS },
+    wideColumns: { MESSAGE: '.status.conditions[?(@.type=="Progressing")].message' },
+  },
+  {
+    kind: kinds.ClusterDefinition,
+    schema: clusterDefinitionSchema,
+    shortName: 'cd',
+    columns: { TOPOLOGIES: '.status.topologies', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.ComponentDefinition,
+    schema: componentDefinitionSchema,
+    shortName: 'cmpd',
+    columns: { SERVICE: '.spec.serviceKind', 'SERVICE-VERSION': '.spec.serviceVersion', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.ComponentVersion,
+    schema: componentVersionSchema,
+    shortName: 'cmpv',
+    columns: { VERSIONS: '.status.serviceVersions', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.ParametersDefinition,
+    schema: parametersDefinitionSchema,
+    shortName: 'pd',
+    columns: { FILE: '.spec.fileName', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.ComponentParameter,
+    schema: componentParameterSchema,
+    shortName: 'cmpp',
+    columns: { CLUSTER: '.spec.clusterName', COMPONENT: '.spec.componentName', STATUS },
+    wideColumns: message,
+  },
+];
