@@ -28,6 +28,8 @@ export interface Message {
 }
 
 const connectTimeoutMs = 10_000;
+/** How long a TCP connection may be silent before the kernel starts to probe its peer. */
+export const keepAliveMs = 15_000;
 
 export function fullPath({ pathname }: URL, path: string): string {
   return pathname.replace(/\/$/, '') + path;
