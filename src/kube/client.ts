@@ -185,11 +185,13 @@ export class Client {
   async *watch<T extends KubeObject>(kind: Kind<T>, options: WatchOptions = {}): AsyncGenerator<WatchEvent<T>> {
     const { namespace, labelSelector, fieldSelector, resourceVersion, signal, timeoutMs } = options;
     const timeoutSeconds = Math.round(300 * (1 + Math.random()));
+    // Asked for bookmarks from no version, the server streams a list, which it refuses to do over an older etcd.
+    const allowWatchBookmarks = resourceVersion !== undefined;
     const body = await this.#requester.stream({
       verb: 'watch',
       kind: kind.kind,
       path: collectionPath(kind, namespace),
-      query: { watch: true, allowWatchBookmarks: true, labelSelector, fieldSelector, resourceVersion, timeoutSeconds },
+      query: { watch: true, allowWatchBookmarks, labelSelector, fieldSelector, resourceVersion, timeoutSeconds },
       signal,
       timeoutMs,
     });

@@ -3,6 +3,7 @@ import { connect, constants } from 'node:http2';
 import type { ClientHttp2Session, IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http2';
 import type { Readable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
+import { ConnectionError } from './errors.ts';
 
 export interface Reply {
   readonly status: number;
@@ -69,6 +70,8 @@ export class Connection {
       stream.on('error', fail);
       stream.once('close', () => {
         if (--this.#streams === 0) session.unref();
+        // A missed deadline may mean a dead connection, and pings find that out too late to save a lease.
+        if (signal.reason instanceof ConnectionError) this.retire();
         if (!stream.readableDidRead) fail(new Error('the connection closed'));
       });
     });

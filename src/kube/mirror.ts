@@ -12,8 +12,8 @@ export class Mirror<T extends KubeObject> {
   readonly #objects = new Map<string, T>();
   /** Keys whose object came from our own write, and which the watch has yet to confirm. */
   readonly #ahead = new Set<string>();
-  /** Objects that we deleted and the watch has yet to: the last version that we knew, by UID. */
-  readonly #deleted = new Map<string | undefined, string>();
+  /** Objects that we deleted and the watch has yet to: for each key, the last one that we knew. */
+  readonly #deleted = new Map<string, T>();
   readonly #onChange: ChangeListener<T>;
   #position = '0';
 
@@ -32,22 +32,22 @@ export class Mirror<T extends KubeObject> {
 
   remember(object: T): void {
     const key = keyOf(object.metadata);
-    if (!isAfter(versionOf(object), this.#position) || this.#deleted.has(object.metadata.uid)) return;
+    if (!isAfter(versionOf(object), this.#position) || this.#isDeleted(object)) return;
     if (!isAfter(versionOf(object), versionOf(this.#objects.get(key)))) return;
     this.#ahead.add(key);
     this.#show(key, object);
   }
 
-  forget(object: KubeObject): void {
+  forget(object: T): void {
     const key = keyOf(object.metadata);
     const shown = this.#objects.get(key);
-    const isShown = shown !== undefined && shown.metadata.uid === object.metadata.uid;
-    const version = versionOf(isShown ? shown : object);
-    // Otherwise the watch has seen the deletion already, or something newer hides whatever it still has to say.
-    if (isShown || isAfter(version, this.#position)) this.#deleted.set(object.metadata.uid, version);
-    if (!isShown) return;
+    // Whatever the watch still has to say of it is already hidden, by an earlier `forget` or by its successor.
+    if (this.#isDeleted(object) || (shown && !diedWith(shown, object))) return;
+    // The watch has seen the deletion.
+    if (!shown && !isAfter(versionOf(object), this.#position)) return;
+    this.#deleted.set(key, object);
     this.#ahead.delete(key);
-    this.#show(key, undefined);
+    if (shown) this.#show(key, undefined);
   }
 
   observe({ type, object }: WatchEvent<T>): void {
@@ -55,8 +55,8 @@ export class Mirror<T extends KubeObject> {
     if (type === 'BOOKMARK') return this.#dropUnconfirmed();
 
     const key = keyOf(object.metadata);
-    const gone = type === 'DELETED' || this.#deleted.has(object.metadata.uid);
-    if (type === 'DELETED') this.#deleted.delete(object.metadata.uid);
+    const gone = type === 'DELETED' || this.#isDeleted(object);
+    if (type === 'DELETED' && isSame(object, this.#deleted.get(key))) this.#deleted.delete(key);
     this.#settle(key, gone ? undefined : object);
   }
 
@@ -65,11 +65,9 @@ export class Mirror<T extends KubeObject> {
     this.#position = resourceVersion;
     const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));
     for (const key of this.#objects.keys()) if (!listed.has(key)) this.#settle(key, undefined);
-    for (const [key, item] of listed) this.#settle(key, this.#deleted.has(item.metadata.uid) ? undefined : item);
-
-    const uids = new Set(items.map((item) => item.metadata.uid));
-    for (const [uid, version] of this.#deleted) {
-      if (!uids.has(uid) && !isAfter(version, resourceVersion)) this.#deleted.delete(uid);
+    for (const [key, item] of listed) this.#settle(key, this.#isDeleted(item) ? undefined : item);
+    for (const [key, last] of this.#deleted) {
+      if (!isSame(last, listed.get(key)) && !isAfter(versionOf(last), resourceVersion)) this.#deleted.delete(key);
     }
   }
 
@@ -85,6 +83,11 @@ export class Mirror<T extends KubeObject> {
     for (const key of this.#ahead) this.#settle(key, undefined);
   }
 
+  #isDeleted(object: T): boolean {
+    const last = this.#deleted.get(keyOf(object.metadata));
+    return last !== undefined && diedWith(object, last);
+  }
+
   #isAhead(key: string): boolean {
     return this.#ahead.has(key) && isAfter(versionOf(this.#objects.get(key)), this.#position);
   }
@@ -95,6 +98,15 @@ export class Mirror<T extends KubeObject> {
     else this.#objects.delete(key);
     this.#onChange(object, previous);
   }
+}
+
+/** Every version of a deleted object is gone, and so is whatever had its name before it. */
+function diedWith(object: KubeObject, deleted: KubeObject): boolean {
+  return isSame(object, deleted) || isAfter(versionOf(deleted), versionOf(object));
+}
+
+function isSame(object: KubeObject, other: KubeObject | undefined): boolean {
+  return other !== undefined && object.metadata.uid === other.metadata.uid;
 }
 
 function versionOf(object: KubeObject | undefined): string {
