@@ -1,8 +1,17 @@
 // The `keelson` command. Each group registers its flags here and loads its implementation only when it runs.
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { registerConfig } from './config.ts';
+import { registerDemo } from './demo.ts';
+import { registerInstall } from './install.ts';
+import { registerSandbox } from './sandbox.ts';
 
 const program = new Command('keelson').description(manifest.description).version(manifest.version);
+
+registerConfig(program);
+registerDemo(program);
+registerInstall(program);
+registerSandbox(program);
 
 try {
   await program.parseAsync();

@@ -1,0 +1,4 @@
+{{- define "keelson.labels" -}}
+app.kubernetes.io/name: keelson
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}

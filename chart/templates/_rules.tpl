@@ -1,0 +1,79 @@
+{{/* What the operator may do in each namespace that it manages. */}}
+{{- define "keelson.namespacedRules" -}}
+- apiGroups: [""]
+  resources: [pods, persistentvolumeclaims, services, configmaps, secrets]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [""]
+  resources: [pods/resize]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list, watch, create, patch, delete]
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "clusters") }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "components" "create" "delete") }}
+{{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "componentparameters" "create" "delete") }}
+{{- include "keelson.servedRules" (list "operations.kubeblocks.io" "opsrequests" "delete") }}
+{{- end }}
+
+{{/* What it may do with the kinds that have no namespace. */}}
+{{- define "keelson.clusterRules" -}}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [get]
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "clusterdefinitions" "create") }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentdefinitions" "create") }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentversions" "create") }}
+{{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "parametersdefinitions" "create") }}
+{{- end }}
+
+{{/* The rules for a kind that the operator serves. Takes its group, its plural, and any further verbs. */}}
+{{- define "keelson.servedRules" }}
+{{- $group := index . 0 }}
+{{- $plural := index . 1 }}
+- apiGroups: [{{ $group }}]
+  resources: [{{ $plural }}]
+  verbs: [{{ concat (list "get" "list" "watch" "patch") (slice . 2) | join ", " }}]
+- apiGroups: [{{ $group }}]
+  resources: [{{ $plural }}/status]
+  verbs: [patch]
+- apiGroups: [{{ $group }}]
+  resources: [{{ $plural }}/finalizers]
+  verbs: [update]
+{{- end }}
+
+{{- define "keelson.leaseRules" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [keelson]
+  verbs: [get, update]
+{{- end }}
+
+{{/* Gives the operator some rules: in one namespace if one is named, and otherwise everywhere. */}}
+{{- define "keelson.grant" }}
+{{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
+{{- $metadata := dict "name" .name "labels" (include "keelson.labels" .root | fromYaml) }}
+{{- with .namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{- toYaml $metadata | nindent 2 }}
+rules: {{- include .rules .root | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{- toYaml $metadata | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ .name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .root.Release.Name }}
+    namespace: {{ .root.Release.Namespace | quote }}
+{{- end }}
