@@ -36,6 +36,8 @@ export const ANNOTATION = {
   applied: 'keelson.dev/applied',
   /** On pods and claims: the label and annotation keys that came from the user's spec. */
   userKeys: 'keelson.dev/user-keys',
+  /** On a pod: its member's id. */
+  memberId: 'keelson.dev/member-id',
   /** On a pod: a digest of the settings that only a new pod can change. */
   revision: 'keelson.dev/revision',
   /** On a pod: a digest of the resources that it was given. */

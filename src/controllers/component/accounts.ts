@@ -1,0 +1,106 @@
+// The Secrets of a component's accounts. A password is made once, and lives as long as the volumes that it opens.
+import type { AccountSpec, PasswordConfig } from '../../api/component-spec.ts';
+import { Secret } from '../../api/core.ts';
+import { ANNOTATION, LABEL } from '../../api/labels.ts';
+import type { Account } from '../../engines/engine.ts';
+import { digest } from '../digest.ts';
+import type { Store } from '../store.ts';
+import { keptObject } from './metadata.ts';
+import { generatePassword } from './password.ts';
+import type { Resolved } from './resolve.ts';
+
+export class PasswordUnavailable extends Error {}
+
+export const secretName = ({ name }: Resolved, account: string): string =>
+  `${name}-account-${account.replaceAll('_', '-').toLowerCase()}`;
+
+const encode = (text: string): string => Buffer.from(text).toString('base64');
+const decode = (data = ''): string => Buffer.from(data, 'base64').toString();
+
+export function accountsOf({ definition, spec }: Resolved): (AccountSpec & { passwordConfig?: PasswordConfig })[] {
+  return (definition.spec.systemAccounts ?? [])
+    .map(({ name, passwordConfig, passwordGenerationPolicy }) => ({
+      name,
+      passwordConfig: passwordConfig ?? passwordGenerationPolicy,
+      ...spec.systemAccounts?.find((override) => override.name === name),
+    }))
+    .filter(({ disabled }) => !disabled);
+}
+
+const sourceOf = ({ secretRef, secretRefRevision }: AccountSpec) =>
+  secretRef && digest({ secretRef, secretRefRevision });
+
+export function secretOf(resolved: Resolved, account: AccountSpec, password: string): Secret {
+  const source = sourceOf(account);
+  const extras = {
+    labels: { [LABEL.account]: account.name },
+    annotations: source ? { [ANNOTATION.passwordSource]: source } : undefined,
+  };
+  return {
+    ...keptObject(Secret, resolved, secretName(resolved, account.name), extras),
+    data: { username: encode(account.name), password: encode(password) },
+  };
+}
+
+export async function ensureAccounts(store: Store, resolved: Resolved): Promise<void> {
+  for (const account of accountsOf(resolved)) {
+    const existing = store.get(Secret, { namespace: resolved.namespace, name: secretName(resolved, account.name) });
+    const source = sourceOf(account);
+    if (existing && (!source || existing.metadata.annotations?.[ANNOTATION.passwordSource] === source)) continue;
+    const password = account.secretRef
+      ? await copyPassword(store, resolved, account.secretRef)
+      : generatePassword(account.passwordConfig);
+    const { metadata, data, ...type } = secretOf(resolved, account, password);
+    // Creating fails if the Secret exists after all, so a cache that is behind can never replace a password.
+    await (existing
+      ? store.patch(Secret, existing, { metadata, data })
+      : store.create(Secret, { ...type, metadata, data }));
+  }
+}
+
+async function copyPassword(
+  store: Store,
+  { namespace: home }: Resolved,
+  ref: NonNullable<AccountSpec['secretRef']>,
+): Promise<string> {
+  const { name, password: key = 'password' } = ref;
+  const namespace = ref.namespace || home;
+  const secret = await store.client.get(Secret, { namespace, name });
+  const allowed = secret?.metadata.annotations?.[ANNOTATION.sharedWith]?.split(',').map((entry) => entry.trim()) ?? [];
+  // One message for both cases, so that it does not reveal which Secrets another namespace has.
+  if (namespace !== home && !allowed.includes(home) && !allowed.includes('*')) {
+    throw new PasswordUnavailable(
+      `secretRef: Secret ${namespace}/${name} must exist and list "${home}" in its annotation ${ANNOTATION.sharedWith}`,
+    );
+  }
+  const password = decode(secret?.data?.[key]);
+  if (!password)
+    throw new PasswordUnavailable(
+      `secretRef: Secret ${namespace}/${name} ${secret ? `has no password under the key "${key}"` : 'does not exist'}`,
+    );
+  return password;
+}
+
+export interface Credentials {
+  readonly accounts: Readonly<Record<string, Account>>;
+  /** Changes with any password. The Secrets' UIDs salt it, as pods carry it where more people can read it. */
+  readonly stamp: string;
+}
+
+/** Undefined until every account has its Secret. */
+export function credentialsOf(resolved: Resolved, secrets: readonly Secret[]): Credentials | undefined {
+  const found = accountsOf(resolved).map(({ name }) => ({
+    name,
+    secret: secrets.find(({ metadata }) => metadata.name === secretName(resolved, name)),
+  }));
+  if (found.some(({ secret }) => !secret?.data?.password)) return undefined;
+  return {
+    accounts: Object.fromEntries(
+      found.map(({ name, secret }) => [
+        name,
+        { username: decode(secret?.data?.username), password: decode(secret?.data?.password) },
+      ]),
+    ),
+    stamp: digest(found.map(({ secret }) => [secret?.metadata.uid, secret?.data?.password])),
+  };
+}

@@ -1,0 +1,118 @@
+// Writes the objects that a component needs, where they differ, and removes those that it no longer does.
+import { Claim, ConfigMap, DisruptionBudget, Pod, Service } from '../../api/core.ts';
+import type { Kind, KubeObject } from '../../api/kind.ts';
+import { ComponentParameter } from '../../api/kinds.ts';
+import { ANNOTATION, LABEL } from '../../api/labels.ts';
+import { isReady } from '../../api/pod-state.ts';
+import type { Store } from '../store.ts';
+import { claimsOf, ensureClaim } from './claims.ts';
+import { configMapsOf } from './files.ts';
+import { keptObject, metadataPatch } from './metadata.ts';
+import { liveMetadataOf, podOf } from './pod.ts';
+import type { Resolved } from './resolve.ts';
+import { budgetOf, servicesOf } from './services.ts';
+import type { MemberState, Situation } from './situation.ts';
+import { ownedFor } from './stored.ts';
+
+/** Returns what failed. One refused object keeps no other from being written, but for the files that pods mount. */
+export async function apply(store: Store, situation: Situation): Promise<unknown[]> {
+  const { resolved, members, configuration, stored } = situation;
+  const inUse = stored.pods.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.configRevision] ?? []);
+  const files = converge(
+    store,
+    resolved,
+    ConfigMap,
+    configMapsOf(resolved, configuration, inUse, ownedFor(store, ConfigMap, resolved.component)),
+  );
+  const toCreate = podsToCreate(situation);
+
+  const results = await Promise.allSettled([
+    files,
+    ...members.map(async (member) => {
+      if (member.pod) await files.then(() => relabel(store, situation, member));
+      if (!member.pod && !toCreate.includes(member))
+        return member.fate === 'leave' ? undefined : growClaims(store, resolved, member);
+      if (member.fate !== 'leave' || !member.pod)
+        await Promise.all([files, ...claimsOf(resolved, member).map((claim) => ensureClaim(store, claim))]);
+      if (!member.pod) await store.create(Pod, podOf(resolved, member, configuration, member.revisions));
+    }),
+    converge(store, resolved, Service, servicesOf(resolved)),
+    converge(store, resolved, DisruptionBudget, [budgetOf(resolved)]),
+    ensureOverrides(store, situation),
+  ]);
+  return results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
+}
+
+async function converge<T extends KubeObject>(
+  store: Store,
+  { component }: Resolved,
+  kind: Kind<T>,
+  wanted: readonly T[],
+): Promise<void> {
+  const names = new Set(wanted.map(({ metadata }) => metadata.name));
+  await Promise.all(wanted.map((object) => store.ensure(kind, object)));
+  await Promise.all(
+    ownedFor(store, kind, component)
+      .filter(({ metadata }) => !names.has(metadata.name))
+      .map((orphan) => store.delete(kind, orphan)),
+  );
+}
+
+function podsToCreate({
+  resolved: { spec, definition },
+  members,
+  credentials,
+  view,
+  informed,
+}: Situation): MemberState[] {
+  if (spec.stop || !credentials) return [];
+  // A member that is leaving comes back for as long as the engine counts on it: its vote may be what the rest lack.
+  const isNeeded = ({ fate, counted }: MemberState) => fate !== 'leave' || (counted ?? (informed && !view.available));
+  const missing = members.filter(
+    (member) => !member.pod && isNeeded(member) && !member.claims.some(({ metadata }) => metadata.deletionTimestamp),
+  );
+  if (definition.spec.podManagementPolicy === 'Parallel') return missing;
+  // A member that has run before is replaced at once, whatever the state of those before it.
+  const next = members.find(({ serving }) => !serving);
+  return missing.filter((member) => member === next || member.claims.length > 0);
+}
+
+async function growClaims(store: Store, resolved: Resolved, member: MemberState): Promise<void> {
+  await Promise.all(
+    claimsOf(resolved, member)
+      .filter(({ metadata }) => store.get(Claim, metadata))
+      .map((claim) => ensureClaim(store, claim)),
+  );
+}
+
+async function relabel(store: Store, situation: Situation, member: MemberState): Promise<void> {
+  const { labels, annotations } = liveMetadataOf(situation.resolved, member, situation.configuration);
+  const metadata =
+    member.pod &&
+    metadataPatch(member.pod.metadata, {
+      labels: { ...labels, [LABEL.role]: roleLabelOf(situation, member) ?? null },
+      annotations,
+    });
+  if (member.pod && metadata) await store.patch(Pod, member.pod, { metadata });
+}
+
+/** A member that cannot be asked keeps its role for as long as it is ready and no other has taken an exclusive one. */
+export function roleLabelOf({ resolved, members }: Situation, { pod, role, serving }: MemberState): string | undefined {
+  if (role !== undefined || serving === false || !isReady(pod)) return role;
+  const last = pod?.metadata.labels?.[LABEL.role];
+  const isExclusive = resolved.definition.spec.roles?.some(({ name, isExclusive }) => name === last && isExclusive);
+  return isExclusive && members.some((other) => other.role === last) ? undefined : last;
+}
+
+export function overridesOf(resolved: Resolved): ComponentParameter {
+  return {
+    ...keptObject(ComponentParameter, resolved, resolved.name),
+    spec: { clusterName: resolved.cluster, componentName: resolved.shortName },
+  };
+}
+
+/** It is the user's to edit, so it is only ever created. Kept volumes keep it, as they may depend on its values. */
+async function ensureOverrides(store: Store, { resolved, stored }: Situation): Promise<void> {
+  if (!stored.overrides && resolved.parameterFiles.length > 0)
+    await store.create(ComponentParameter, overridesOf(resolved));
+}

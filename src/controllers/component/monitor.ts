@@ -1,0 +1,153 @@
+// Keeps one component's reports fresh, and runs its steps, one at a time. Both happen outside the work queue, so a
+// member that does not answer, or a step that takes long, holds up no worker.
+import type { Pod } from '../../api/core.ts';
+import { messageOf } from '../../api/problems.ts';
+import type { Driver, Engine, Group, Report, Reports } from '../../engines/engine.ts';
+import type { Dial } from '../../kube/dial.ts';
+import { isDeepStrictEqual } from 'node:util';
+
+const STEADY_MS = 5000;
+const FASTEST_MS = 50;
+const PROBE_DEADLINE_MS = 5000;
+
+interface Watch {
+  pod: Pod;
+  report?: Report;
+  /** Why there is no report. */
+  silence?: string;
+  probes: number;
+  /** When something last happened to this member. The longer ago, the slower it is probed. */
+  stirredAt: number;
+  timer?: NodeJS.Timeout;
+  /** The probe under way, and the one that is to follow it. */
+  running?: Promise<void>;
+  queued?: Promise<void>;
+}
+
+/** A new container is a new server, even in the same pod. */
+const incarnationOf = ({ status }: Pod): string =>
+  `${status?.podIP} ${status?.containerStatuses?.map(({ containerID }) => containerID).join()}`;
+
+export class Monitor {
+  readonly engine: Engine;
+  readonly driver: Driver;
+  /** What the step under way is doing, and why the last one failed. */
+  step?: string;
+  failure?: { readonly step: string; readonly message: string; readonly count: number; readonly retryAt: number };
+  readonly #notify: () => void;
+  readonly #watches = new Map<string, Watch>();
+  #group?: Group;
+  #informed = false;
+
+  constructor(engine: Engine, dial: Dial, notify: () => void) {
+    this.engine = engine;
+    this.#notify = notify;
+    this.driver = engine.connect({ dial, changed: (name) => this.#stir(name) });
+  }
+
+  /** Follows the group's present pods, and forgets what their predecessors said. */
+  track(group: Group): void {
+    this.#group = group;
+    const pods = new Map(group.members.flatMap(({ name, pod }) => (pod?.status?.podIP ? [[name, pod] as const] : [])));
+    for (const [name, watch] of this.#watches) {
+      if (pods.get(name)?.metadata.uid !== watch.pod.metadata.uid) this.#forget(name);
+    }
+    for (const [name, pod] of pods) {
+      const watch = this.#watches.get(name);
+      const isNew = !watch || incarnationOf(watch.pod) !== incarnationOf(pod);
+      this.#watches.set(name, Object.assign(watch ?? { probes: 0, stirredAt: 0 }, { pod }));
+      if (isNew) this.#stir(name);
+    }
+  }
+
+  /** False until the members have had their first say. Before that, silence means nothing. */
+  get informed(): boolean {
+    return (this.#informed ||= [...this.#watches.values()].every(
+      ({ report, silence, probes }) => silence || report?.steady || probes > 1,
+    ));
+  }
+
+  get reports(): Reports {
+    return new Map([...this.#watches].flatMap(([name, { report }]) => (report ? [[name, report] as const] : [])));
+  }
+
+  /** Why a member has no report. */
+  silenceOf(name: string): string | undefined {
+    return this.#watches.get(name)?.silence;
+  }
+
+  /** Replaces every report with one that is newer than this call. A member that has none stays unknown. */
+  async refresh(): Promise<void> {
+    await Promise.all([...this.#watches.values()].filter(({ report }) => report).map((watch) => this.#probe(watch)));
+  }
+
+  /** Starts a step, unless one is under way or the same one has just failed. */
+  run(step: string, work: () => Promise<void>): void {
+    if (this.step || (this.failure?.step === step && performance.now() < this.failure.retryAt)) return;
+    this.step = step;
+    void this.#attempt(step, work);
+  }
+
+  close(): void {
+    for (const name of this.#watches.keys()) this.#forget(name);
+    this.driver.close();
+  }
+
+  async #attempt(step: string, work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+      this.failure = undefined;
+    } catch (error) {
+      const count = this.failure?.step === step ? this.failure.count + 1 : 1;
+      const pause = Math.min(FASTEST_MS * 2 ** count, 15_000);
+      this.failure = { step, count, message: messageOf(error), retryAt: performance.now() + pause };
+      setTimeout(this.#notify, pause + 1).unref();
+    }
+    await this.refresh();
+    this.step = undefined;
+    this.#notify();
+  }
+
+  #forget(name: string): void {
+    clearTimeout(this.#watches.get(name)?.timer);
+    this.#watches.delete(name);
+  }
+
+  #stir(name: string): void {
+    const watch = this.#watches.get(name);
+    if (!watch) return;
+    watch.stirredAt = performance.now();
+    void this.#probe(watch);
+  }
+
+  #probe(watch: Watch): Promise<void> {
+    if (watch.running) {
+      return (watch.queued ??= watch.running.then(() => {
+        watch.queued = undefined;
+        return this.#probe(watch);
+      }));
+    }
+    clearTimeout(watch.timer);
+    return (watch.running = this.#ask(watch).finally(() => (watch.running = undefined)));
+  }
+
+  async #ask(watch: Watch): Promise<void> {
+    const isWatched = () => this.#watches.get(watch.pod.metadata.name) === watch;
+    if (!this.#group || !isWatched()) return;
+    const before = watch.report;
+    try {
+      watch.report = await this.driver.probe(watch.pod, this.#group, AbortSignal.timeout(PROBE_DEADLINE_MS));
+      watch.silence = undefined;
+    } catch (error) {
+      watch.report = undefined;
+      watch.silence = messageOf(error);
+    }
+    if (!isWatched()) return;
+    const changed = !isDeepStrictEqual(before, watch.report);
+    if (changed) watch.stirredAt = performance.now();
+    if (watch.probes++ < 2 || changed) this.#notify();
+    const quietFor = performance.now() - watch.stirredAt;
+    const pause = watch.report?.steady ? STEADY_MS : Math.min(Math.max(quietFor / 100, FASTEST_MS), STEADY_MS);
+    watch.timer = setTimeout(() => void this.#probe(watch), pause).unref();
+  }
+}

@@ -1,0 +1,107 @@
+// The one layering of parameters: the engine's defaults, then the Cluster's `configs`, then the ComponentParameter.
+import type { Component, ComponentParameter, ParametersDefinition } from '../../api/kinds.ts';
+import { messageOf } from '../../api/problems.ts';
+import { checkChanges, needsRestart } from '../../config/change.ts';
+import { editConfig, type FileFormat, readConfig } from '../../config/edit.ts';
+import type { Schema } from '../../config/schema.ts';
+import type { Engine, Parameters } from '../../engines/engine.ts';
+import type { Offer } from '../definitions/catalogue.ts';
+import { schemaOf } from '../definitions/check.ts';
+import { digest } from '../digest.ts';
+
+/** A config file that parameters can change. */
+export interface ParameterFile {
+  readonly rules: ParametersDefinition['spec'];
+  readonly format: FileFormat;
+  readonly schema?: Schema;
+  /** Its text with nothing set. */
+  readonly defaults: string;
+}
+
+export function parameterFilesOf(
+  { parameters }: Offer,
+  engine: Engine,
+  serviceVersion: string | undefined,
+): ParameterFile[] {
+  const files = new Map<string, ParameterFile>();
+  // An installed definition comes before a built-in one, and so replaces it.
+  for (const definition of parameters) {
+    const rules = definition.spec;
+    const defaults = engine.defaults[rules.templateName]?.[rules.fileName];
+    const path = `${rules.templateName}/${rules.fileName}`;
+    if (defaults === undefined || files.has(path) || (rules.serviceVersion && rules.serviceVersion !== serviceVersion))
+      continue;
+    const format = { format: rules.fileFormatConfig.format, section: rules.fileFormatConfig.iniConfig?.sectionName };
+    files.set(path, { rules, format, defaults, schema: schemaOf(definition) });
+  }
+  return [...files.values()];
+}
+
+export function layerParameters(
+  { configs = [] }: Pick<Component['spec'], 'configs'>,
+  overrides?: ComponentParameter['spec'],
+): Parameters {
+  const typed = configs.flatMap(({ variables = {} }) => Object.entries(variables));
+  const overriding = [overrides?.initial, overrides?.desired].flatMap(({ assignments = {}, updates = [] } = {}) => [
+    ...Object.entries(assignments),
+    ...updates.map(({ type, key, value = '' }) => [key, type === 'Set' ? value : null] as const),
+  ]);
+  return Object.fromEntries([...typed, ...overriding]);
+}
+
+/** Parameters name no file: each goes to the one that knows it, and an unknown one to the first. */
+export function fileOf(files: readonly ParameterFile[], key: string): ParameterFile | undefined {
+  const knows = ({ schema, rules }: ParameterFile) =>
+    schema?.parameters.has(key) ||
+    [rules.staticParameters, rules.dynamicParameters, rules.immutableParameters].some((list) => list?.includes(key));
+  return files.find(knows) ?? files.find((file) => readConfig(file.defaults, file.format).has(key)) ?? files[0];
+}
+
+function shareOf(files: readonly ParameterFile[], file: ParameterFile, parameters: Parameters): Parameters {
+  return Object.fromEntries(Object.entries(parameters).filter(([key]) => fileOf(files, key) === file));
+}
+
+export function renderFile(files: readonly ParameterFile[], file: ParameterFile, parameters: Parameters): string {
+  const changes = shareOf(files, file, parameters);
+  return Object.keys(changes).length > 0 ? editConfig(file.defaults, file.format, changes) : file.defaults;
+}
+
+export function checkParameters(files: readonly ParameterFile[], parameters: Parameters): string[] {
+  if (Object.keys(parameters).length === 0) return [];
+  if (files.length === 0) return ['this component has no parameters'];
+  return files.flatMap((file) => {
+    const { schema, rules, format, defaults } = file;
+    try {
+      renderFile(files, file, parameters);
+      const current = readConfig(defaults, format);
+      return checkChanges(shareOf(files, file, parameters), {
+        schema,
+        current,
+        immutable: rules.immutableParameters,
+        section: format.section,
+      });
+    } catch (error) {
+      return [`${rules.fileName}: ${messageOf(error)}`];
+    }
+  });
+}
+
+export function isStatic(files: readonly ParameterFile[], key: string): boolean {
+  const rules = fileOf(files, key)?.rules;
+  return needsRestart([key], { static: rules?.staticParameters, dynamic: rules?.dynamicParameters });
+}
+
+export function pickParameters(
+  files: readonly ParameterFile[],
+  parameters: Parameters,
+  which: 'static' | 'dynamic',
+): Parameters {
+  return Object.fromEntries(
+    Object.entries(parameters).filter(([key]) => isStatic(files, key) === (which === 'static')),
+  );
+}
+
+/** Depends only on what the user set, so that an operator with other defaults restarts nothing. */
+export function revisionOf(files: readonly ParameterFile[], parameters: Parameters): string {
+  return digest(pickParameters(files, parameters, 'static'));
+}

@@ -1,0 +1,63 @@
+// A component's Services and its PodDisruptionBudget.
+import { DisruptionBudget, Service, type ServiceSpec } from '../../api/core.ts';
+import { componentLabels, LABEL } from '../../api/labels.ts';
+import { ownedObject } from './metadata.ts';
+import type { Resolved } from './resolve.ts';
+
+export const headlessName = ({ name }: Resolved): string => `${name}-headless`;
+
+export function servicesOf(resolved: Resolved): Service[] {
+  const { name, spec, definition, instances, cluster, shortName } = resolved;
+  const service = (
+    serviceName: string,
+    serviceSpec: ServiceSpec,
+    selector: object,
+    annotations?: Record<string, string>,
+  ): Service => ({
+    ...ownedObject(Service, resolved, serviceName, { annotations }),
+    spec: {
+      ...serviceSpec,
+      selector: { ...serviceSpec.selector, ...componentLabels(cluster, shortName), ...selector },
+    },
+  });
+
+  const declared = (definition.spec.services ?? []).flatMap((entry) => {
+    const override = spec.services?.find((candidate) => candidate.name === entry.name);
+    if (entry.disableAutoProvision && !override) return [];
+    const base = entry.serviceName ? `${name}-${entry.serviceName}` : name;
+    const serviceSpec = { ...entry.spec, type: override?.serviceType ?? entry.spec?.type };
+    const annotations = { ...entry.annotations, ...override?.annotations };
+    if (override?.podService ?? entry.podService) {
+      return instances.map((instance) =>
+        service(base + instance.name.slice(name.length), serviceSpec, { [LABEL.pod]: instance.name }, annotations),
+      );
+    }
+    return [service(base, serviceSpec, entry.roleSelector ? { [LABEL.role]: entry.roleSelector } : {}, annotations)];
+  });
+  if (definition.spec.disableDefaultHeadlessService) return declared;
+
+  const ports = definition.spec.runtime.containers.flatMap((container) =>
+    (container.ports ?? []).map(({ name: portName, containerPort, protocol }) => ({
+      name: portName ?? `port-${containerPort}`,
+      port: containerPort,
+      protocol,
+    })),
+  );
+  // Members have to find each other before any of them can be ready.
+  return [
+    service(headlessName(resolved), { clusterIP: 'None', publishNotReadyAddresses: true, ports }, {}),
+    ...declared,
+  ];
+}
+
+export function budgetOf(resolved: Resolved): DisruptionBudget {
+  return {
+    ...ownedObject(DisruptionBudget, resolved, resolved.name),
+    // A Component has no scale subresource to count by, so the budget is stated as a minimum.
+    spec: {
+      minAvailable: Math.max(0, resolved.instances.length - 1),
+      unhealthyPodEvictionPolicy: 'AlwaysAllow',
+      selector: { matchLabels: componentLabels(resolved.cluster, resolved.shortName) },
+    },
+  };
+}

@@ -1,0 +1,166 @@
+// Puts the spec, the stored objects and the engine's reports together into one picture of a component. Pure.
+import { rebuildRequest, switchoverRequest, type SwitchoverRequest } from '../../api/component.ts';
+import type { Claim, Pod, Secret } from '../../api/core.ts';
+import type { ComponentParameter } from '../../api/kinds.ts';
+import { ANNOTATION, LABEL } from '../../api/labels.ts';
+import { failureOf, isRunning, unreadyFor } from '../../api/pod-state.ts';
+import type { Driver, Fate, Group, Member, MemberView, Reports, View } from '../../engines/engine.ts';
+import type { z } from 'zod';
+import { type Credentials, credentialsOf } from './accounts.ts';
+import { type Configuration, configurationOf } from './files.ts';
+import { type Choice, chooseParameters } from './parameter-trial.ts';
+import { pickParameters } from './parameters.ts';
+import { type ComponentRecord, enrol, type Enrolled } from './record.ts';
+import type { Resolved } from './resolve.ts';
+import { type Change, changeOf, type Revisions, revisionsOf } from './revision.ts';
+import { headlessName } from './services.ts';
+
+/** What the API server holds for a component. */
+export interface Stored {
+  readonly record?: ComponentRecord;
+  readonly overrides?: ComponentParameter;
+  readonly pods: readonly Pod[];
+  readonly claims: readonly Claim[];
+  readonly secrets: readonly Secret[];
+}
+
+/** What the component should be, as far as that is known without asking the engine. */
+export interface Intent {
+  readonly resolved: Resolved;
+  readonly stored: Stored;
+  readonly record: ComponentRecord;
+  readonly choice: Choice;
+  readonly credentials?: Credentials;
+  readonly configuration: Configuration;
+  readonly group: Omit<Group, 'members'> & { readonly members: readonly (Member & Enrolled)[] };
+}
+
+export interface MemberState extends Member, MemberView {
+  readonly template?: string;
+  readonly claims: readonly Claim[];
+  readonly revisions: Revisions;
+  readonly change: Change;
+  /** Whether its data is to be thrown away and fetched again from the others. */
+  readonly discard: boolean;
+  readonly failure?: string;
+}
+
+/** What has been heard from the engine. */
+export interface Heard {
+  readonly driver: Driver;
+  readonly reports: Reports;
+  /** False just after the operator has started, until the members have had their first say. */
+  readonly informed: boolean;
+}
+
+export interface Situation extends Intent, Heard {
+  readonly view: View;
+  readonly members: readonly MemberState[];
+  readonly switchover?: SwitchoverRequest;
+  readonly now: number;
+}
+
+/** How long a running member may take to serve before it counts as failed. */
+const PATIENCE_MS = 300_000;
+
+export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: string): Intent {
+  const { parameterFiles: files, instances, namespace } = resolved;
+  const choice = chooseParameters(resolved, stored);
+  const record = enrol(resolved, stored, pickParameters(files, choice.inForce, 'dynamic'));
+  const credentials = credentialsOf(resolved, stored.secrets);
+  const wanted = new Set(instances.map(({ name }) => name));
+  const pods = new Map(stored.pods.map((pod) => [pod.metadata.name, pod]));
+  const group = {
+    founding: record.founding !== undefined,
+    parameters: record.founding
+      ? { ...pickParameters(files, choice.inForce, 'static'), ...record.founding }
+      : choice.inForce,
+    accounts: credentials?.accounts ?? {},
+    members: record.members.map((member) => ({
+      ...member,
+      host: `${member.name}.${headlessName(resolved)}.${namespace}.svc.${clusterDomain}`,
+      fate: (record.founding || wanted.has(member.name) ? 'stay' : 'leave') satisfies Fate as Fate,
+      pod: pods.get(member.name),
+    })),
+  };
+  return { resolved, stored, record, choice, credentials, group, configuration: configurationOf(resolved, group) };
+}
+
+export function situationOf(intent: Intent, { driver, reports, informed }: Heard, now: number): Situation {
+  const { resolved, stored, group, configuration, credentials } = intent;
+  const view = driver.view(group, reports);
+  const doomed = new Set(requestOf(resolved, ANNOTATION.rebuild, rebuildRequest)?.uids);
+  const isDoomed = ({ metadata }: Pod | Claim) => doomed.has(metadata.uid ?? '');
+
+  const states = group.members.map((member): MemberState => {
+    const { name, pod, template } = member;
+    const claims = stored.claims.filter(({ metadata }) => metadata.labels?.[LABEL.pod] === name);
+    const revisions = revisionsOf(
+      resolved,
+      resolved.blueprintOf(template),
+      configuration.revision,
+      credentials?.stamp ?? '',
+    );
+    const seen = view.members.get(name);
+    const stalled = pod && isRunning(pod) && !seen?.serving && unreadyFor(pod, now) > PATIENCE_MS;
+    const lost = claims.some(
+      (claim) => isDoomed(claim) || claim.metadata.deletionTimestamp || claim.status?.phase === 'Lost',
+    );
+    return {
+      ...member,
+      ...seen,
+      claims,
+      revisions,
+      serving: seen?.serving && !pod?.metadata.deletionTimestamp,
+      change: pod && credentials ? changeOf(pod, revisions) : 'none',
+      discard: lost || (pod !== undefined && isDoomed(pod)),
+      failure:
+        (pod && failureOf(pod)) ??
+        (stalled ? `has been running for ${PATIENCE_MS / 60_000} minutes without serving` : undefined),
+    };
+  });
+  const next = nextToStop(resolved, states);
+  const members = states.map((member): MemberState =>
+    member === next ? { ...member, fate: member.discard ? 'rebuild' : 'restart' } : member,
+  );
+  const switchover = requestOf(resolved, ANNOTATION.switchover, switchoverRequest);
+  return { ...intent, group: { ...group, members }, driver, reports, informed, view, members, switchover, now };
+}
+
+function requestOf<T>({ component }: Resolved, annotation: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(component.metadata.annotations?.[annotation] ?? ''));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The members that the update strategy lets Keelson change now, in the order of a rollout: the leader last. */
+export function dueForChange({ spec, definition }: Resolved, members: readonly MemberState[]): MemberState[] {
+  const { type, rollingUpdate: { replicas: share = '100%' } = {} } = spec.instanceUpdateStrategy ?? {};
+  const staying = members.filter(({ fate }) => fate !== 'leave');
+  const outdated = staying.filter(({ change }) => change !== 'none');
+  const limit = String(share).endsWith('%')
+    ? Math.ceil((staying.length * Number.parseInt(String(share))) / 100)
+    : Number(share);
+  const allowed = type === 'OnDelete' ? 0 : limit - (staying.length - outdated.length);
+  const priorityOf = ({ role }: MemberState) =>
+    definition.spec.roles?.find(({ name }) => name === role)?.updatePriority ?? 0;
+  return outdated
+    .filter(({ change }) => change !== 'restart' || spec.podUpdatePolicy !== 'StrictInPlace')
+    .toSorted((a, b) => priorityOf(a) - priorityOf(b) || b.ordinal - a.ordinal)
+    .slice(0, Math.max(0, allowed));
+}
+
+/** A working member is stopped only while all the others work, so a rollout ends at the first that does not come back. */
+function nextToStop(resolved: Resolved, members: readonly MemberState[]): MemberState | undefined {
+  const discarded = members.filter(
+    ({ discard, fate, pod, claims }) =>
+      discard && fate === 'stay' && [pod, ...claims].some((object) => object && !object.metadata.deletionTimestamp),
+  );
+  const broken = discarded.find(({ serving }) => !serving);
+  if (broken) return broken;
+  if (members.some(({ serving, fate }) => !serving || fate === 'leave')) return undefined;
+  const due = dueForChange(resolved, members)[0];
+  return discarded[0] ?? (due?.change === 'restart' ? due : undefined);
+}

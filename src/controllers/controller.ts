@@ -1,0 +1,28 @@
+// What every controller is given, and what it gives back.
+import type { KubeObject } from '../api/kind.ts';
+import type { Dial } from '../kube/dial.ts';
+import type { Logger } from '../kube/log.ts';
+import type { Catalogue } from './definitions/catalogue.ts';
+import type { Store } from './store.ts';
+
+export interface Context {
+  readonly store: Store;
+  readonly log: Logger;
+  readonly dial: Dial;
+  readonly clusterDomain: string;
+  readonly catalogue: () => Catalogue;
+  readonly record: (object: KubeObject, type: 'Normal' | 'Warning', reason: string, message: string) => void;
+}
+
+export type Outcome = { readonly requeueAfterMs?: number } | void;
+
+export interface Controller {
+  readonly name: string;
+  reconcile(key: string): Promise<Outcome>;
+  /** Keys in different groups take turns, so that one busy group starves no other. */
+  groupOf?(key: string): string;
+  stop?(): void;
+}
+
+/** Makes a controller, and subscribes `enqueue` to the changes that concern it. */
+export type ControllerFactory = (context: Context, enqueue: (key: string) => void) => Controller;

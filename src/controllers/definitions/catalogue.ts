@@ -1,0 +1,136 @@
+// The definitions on offer, built-in and installed, and how a reference picks among them.
+import { RE2JS } from 're2js';
+import semver from 'semver';
+import type {
+  ClusterDefinition,
+  ComponentDefinition,
+  ComponentVersion,
+  ParametersDefinition,
+} from '../../api/kinds.ts';
+import { LABEL } from '../../api/labels.ts';
+import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
+import type { Definition } from '../../engines/engine.ts';
+import { ENGINES } from '../../engines/engines.ts';
+import { problemsOf } from './check.ts';
+
+export interface Release {
+  /** Empty for a definition that names no version. */
+  readonly serviceVersion: string;
+  readonly images: Readonly<Record<string, string>>;
+}
+
+/** A usable ComponentDefinition, with all that refers to it. */
+export interface Offer {
+  readonly definition: ComponentDefinition;
+  /** Highest first. */
+  readonly releases: readonly Release[];
+  readonly parameters: readonly ParametersDefinition[];
+}
+
+export interface Catalogue {
+  /** By name, in order of preference: installed before built-in, then the name that sorts last. */
+  readonly offers: ReadonlyMap<string, Offer>;
+  readonly clusterDefinitions: ReadonlyMap<string, ClusterDefinition>;
+  readonly unavailable: readonly Definition[];
+}
+
+export const isBuiltIn = (definition: Definition): boolean => definition.metadata.labels?.[LABEL.engine] !== undefined;
+
+/** Built-in definitions are taken from this build, so editing their published copies changes nothing. */
+export function catalogueOf(stored: readonly Definition[]): Catalogue {
+  const installed = stored
+    .filter((definition) => !isBuiltIn(definition))
+    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? 1 : -1));
+  const usable = [
+    ...installed.filter((definition) => problemsOf(definition).length === 0),
+    ...ENGINES.flatMap((engine) => engine.definitions),
+  ];
+  const all = <T extends Definition>(kind: string) =>
+    usable.filter((definition): definition is T => definition.kind === kind);
+  const byName = <T>(entries: [string, T][]) =>
+    new Map(entries.filter(([name], index) => entries.findIndex(([first]) => first === name) === index));
+
+  const offerOf = (definition: ComponentDefinition): Offer => ({
+    definition,
+    releases: releasesOf(definition, all<ComponentVersion>('ComponentVersion')),
+    parameters: all<ParametersDefinition>('ParametersDefinition').filter(({ spec }) =>
+      appliesTo(definition, spec.componentDef),
+    ),
+  });
+  return {
+    offers: byName(
+      all<ComponentDefinition>('ComponentDefinition').map((definition) => [
+        definition.metadata.name,
+        offerOf(definition),
+      ]),
+    ),
+    clusterDefinitions: byName(
+      all<ClusterDefinition>('ClusterDefinition').map((definition) => [definition.metadata.name, definition]),
+    ),
+    unavailable: installed.filter((definition) => problemsOf(definition).length > 0),
+  };
+}
+
+/** A reference is a prefix or, if it has a metacharacter, a regular expression. RE2 takes linear time on any of them. */
+export function matches(name: string, reference: string): boolean {
+  if (name.startsWith(reference)) return true;
+  try {
+    return /[\\.+*?()|[\]{}^$]/.test(reference) && RE2JS.compile(reference).matcher(name).find();
+  } catch {
+    return false;
+  }
+}
+
+/** An addon's patterns are meant for its own definitions, whose images and files differ from a built-in one's. */
+function appliesTo(definition: ComponentDefinition, reference: string): boolean {
+  return isBuiltIn(definition) ? definition.metadata.name === reference : matches(definition.metadata.name, reference);
+}
+
+function releasesOf(definition: ComponentDefinition, versions: readonly ComponentVersion[]): Release[] {
+  const releases = versions.flatMap(({ spec }) => {
+    const rules = spec.compatibilityRules.filter(({ compDefs }) =>
+      compDefs.some((reference) => appliesTo(definition, reference)),
+    );
+    return spec.releases.filter(({ name }) => rules.some((rule) => rule.releases.includes(name)));
+  });
+  const own = definition.spec.serviceVersion;
+  if (releases.length === 0) return [{ serviceVersion: own ?? '', images: {} }];
+  const fallback = own && semver.valid(own) ? [{ serviceVersion: own, images: {} }] : [];
+  return [...releases, ...fallback].toSorted((a, b) => semver.rcompare(a.serviceVersion, b.serviceVersion));
+}
+
+export function releaseOf(
+  offers: readonly Offer[],
+  serviceVersion: string | undefined,
+): Checked<{ offer: Offer; release: Release }> {
+  const all = offers.flatMap((offer) => offer.releases.map((release) => ({ offer, release })));
+  const versionOf = ({ release }: (typeof all)[number]) => semver.valid(release.serviceVersion) ?? '0.0.0';
+  const highestFirst = all.toSorted(
+    (a, b) =>
+      Number(isBuiltIn(a.offer.definition)) - Number(isBuiltIn(b.offer.definition)) ||
+      semver.rcompare(versionOf(a), versionOf(b)),
+  );
+  const found = highestFirst.find(({ release }) => !serviceVersion || release.serviceVersion === serviceVersion);
+  if (found) return valid(found);
+  const offered = new Set(
+    highestFirst
+      .map(({ release }) => release.serviceVersion)
+      .filter(Boolean)
+      .toReversed(),
+  );
+  return invalid(`serviceVersion: "${serviceVersion}" is not offered; ${choices([...offered])}`);
+}
+
+/** Why no usable definition of this kind answers to `reference`. */
+export function whyMissing(
+  catalogue: Catalogue,
+  kind: 'ComponentDefinition' | 'ClusterDefinition',
+  reference: string,
+): string {
+  const broken = catalogue.unavailable.find(
+    (definition) => definition.kind === kind && matches(definition.metadata.name, reference),
+  );
+  if (broken) return `${kind} ${broken.metadata.name} is unavailable: ${problemsOf(broken)[0]}`;
+  const names = kind === 'ComponentDefinition' ? catalogue.offers.keys() : catalogue.clusterDefinitions.keys();
+  return `no ${kind} matches "${reference}"; ${choices([...names].toSorted())}`;
+}

@@ -1,0 +1,100 @@
+// Whether a definition can be used, and if not, why.
+import semver from 'semver';
+import { clusterDefinitionSchema, componentDefinitionSchema, componentVersionSchema } from '../../api/definitions.ts';
+import type {
+  ClusterDefinition,
+  ComponentDefinition,
+  ComponentVersion,
+  ParametersDefinition,
+} from '../../api/kinds.ts';
+import { parametersDefinitionSchema } from '../../api/parameters.ts';
+import { check, type Checked, choices, messageOf } from '../../api/problems.ts';
+import { loadSchema, type Schema } from '../../config/schema.ts';
+import type { Definition } from '../../engines/engine.ts';
+
+/** Cached objects never change, so what is worked out from one holds for as long as it lives. */
+function remembered<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => (known.has(key) ? known : known.set(key, compute(key))).get(key) as Value;
+}
+
+export const schemaOf = remembered(({ spec }: ParametersDefinition): Schema | undefined => {
+  const { cue, topLevelKey, schemaInJSON } = spec.parametersSchema ?? {};
+  return cue || schemaInJSON ? loadSchema({ cue, topLevelKey, jsonSchema: schemaInJSON }) : undefined;
+});
+
+export const problemsOf = remembered((definition: Definition): readonly string[] => {
+  const then = <T>(parsed: Checked<T>, more: (value: T) => string[]) =>
+    parsed.ok ? more(parsed.value) : parsed.problems;
+  switch (definition.kind) {
+    case 'ClusterDefinition':
+      return then(check(clusterDefinitionSchema, definition), topologyProblems);
+    case 'ComponentDefinition':
+      return then(check(componentDefinitionSchema, definition), runtimeProblems);
+    case 'ComponentVersion':
+      return then(check(componentVersionSchema, definition), releaseProblems);
+    default:
+      return then(check(parametersDefinitionSchema, definition), schemaProblems);
+  }
+});
+
+export const stagesOf = (order: readonly string[] = []): string[][] =>
+  order.map((stage) => stage.split(',').map((name) => name.trim()));
+
+function topologyProblems({ spec: { topologies = [] } }: ClusterDefinition): string[] {
+  const problems = topologies.flatMap(({ components = [], orders = {} }, index) => {
+    const names = components.map(({ name }) => name);
+    return Object.entries(orders).flatMap(([phase, order]) =>
+      stagesOf(order)
+        .flat()
+        .filter((name) => !names.includes(name))
+        .map(
+          (name) =>
+            `spec.topologies[${index}].orders.${phase}: "${name}" is not a component of the topology; ${choices(names)}`,
+        ),
+    );
+  });
+  if (topologies.filter((topology) => topology.default).length > 1)
+    problems.push('spec.topologies: only one can be the default');
+  return problems;
+}
+
+function runtimeProblems({ spec }: ComponentDefinition): string[] {
+  const problems: string[] = [];
+  const { containers } = spec.runtime;
+  if (!Array.isArray(containers) || containers.length === 0 || !containers.every((container) => container?.name)) {
+    problems.push('spec.runtime.containers: list at least one container, each with a name');
+  }
+  if (spec.configs?.length) problems.push('spec.configs: not supported; only built-in engines have config files');
+  if (spec.roles?.length) problems.push('spec.roles: not supported; only built-in engines report roles');
+  spec.services?.forEach(({ roleSelector }, index) => {
+    if (roleSelector)
+      problems.push(`spec.services[${index}].roleSelector: the definition has no role "${roleSelector}"`);
+  });
+  return problems;
+}
+
+function releaseProblems({ spec: { releases, compatibilityRules } }: ComponentVersion): string[] {
+  const names = new Set(releases.map(({ name }) => name));
+  return [
+    ...releases.flatMap(({ serviceVersion }, index) =>
+      semver.valid(serviceVersion)
+        ? []
+        : [`spec.releases[${index}].serviceVersion: "${serviceVersion}" is not a full version such as 7.2.0`],
+    ),
+    ...compatibilityRules.flatMap((rule, index) =>
+      rule.releases
+        .filter((name) => !names.has(name))
+        .map((name) => `spec.compatibilityRules[${index}].releases: there is no release "${name}"`),
+    ),
+  ];
+}
+
+function schemaProblems(definition: ParametersDefinition): string[] {
+  try {
+    schemaOf(definition);
+    return [];
+  } catch (error) {
+    return [`spec.parametersSchema: ${messageOf(error)}`];
+  }
+}

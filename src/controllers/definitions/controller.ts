@@ -1,0 +1,81 @@
+// Publishes the built-in definitions, and reports in each definition's status whether it can be used.
+import type { Kind } from '../../api/kind.ts';
+import { ClusterDefinition, ComponentDefinition, ComponentVersion, ParametersDefinition } from '../../api/kinds.ts';
+import { summarise } from '../../api/problems.ts';
+import type { Definition } from '../../engines/engine.ts';
+import { ENGINES } from '../../engines/engines.ts';
+import type { ControllerFactory } from '../controller.ts';
+import type { Store } from '../store.ts';
+import { type Catalogue, catalogueOf, isBuiltIn } from './catalogue.ts';
+import { problemsOf } from './check.ts';
+
+const KINDS: readonly Kind<Definition>[] = [
+  ClusterDefinition,
+  ComponentDefinition,
+  ComponentVersion,
+  ParametersDefinition,
+];
+
+const keyOf = ({ kind, metadata }: Definition): string => `${kind}/${metadata.name}`;
+
+/** Calls `listener` when an installed definition comes, goes or has its spec changed. */
+export function onDefinitionChange(store: Store, listener: () => void): void {
+  for (const kind of KINDS) {
+    store.cache(kind).onChange((current, previous) => {
+      const unchanged =
+        current?.metadata.uid === previous?.metadata.uid &&
+        current?.metadata.generation === previous?.metadata.generation;
+      if (!unchanged && [current, previous].some((definition) => definition && !isBuiltIn(definition))) listener();
+    });
+  }
+}
+
+/** Returns a way to get the present catalogue, which is built again only after a change. */
+export function watchDefinitions(store: Store): () => Catalogue {
+  let catalogue: Catalogue | undefined;
+  for (const kind of KINDS) store.watch(kind);
+  onDefinitionChange(store, () => (catalogue = undefined));
+  return () => (catalogue ??= catalogueOf(KINDS.flatMap((kind) => store.cache(kind).list())));
+}
+
+export const definitionController: ControllerFactory = ({ store }, enqueue) => {
+  const builtIn = new Map(
+    ENGINES.flatMap((engine) => engine.definitions).map((definition) => [keyOf(definition), definition]),
+  );
+  // Each is published once, and again only if it goes: operators of different versions must not take turns at it.
+  const unpublished = new Set(builtIn.keys());
+  unpublished.forEach(enqueue);
+  for (const kind of KINDS)
+    store
+      .cache(kind)
+      .onChange((current, previous) => [current ?? previous].forEach((one) => one && enqueue(keyOf(one))));
+
+  return {
+    name: 'definition',
+    async reconcile(key) {
+      const [kindName, name = ''] = key.split('/');
+      const kind = KINDS.find((candidate) => candidate.kind === kindName);
+      if (!kind) return;
+      const stored = store.get(kind, { name });
+      const own = builtIn.get(key);
+      if (own && (!stored || (isBuiltIn(stored) && unpublished.has(key)))) await store.ensure(kind, own);
+      unpublished.delete(key);
+      const definition = store.get(kind, { name });
+      if (definition) await store.setStatus(kind, definition, statusOf(definition));
+    },
+  };
+};
+
+function statusOf(definition: Definition): Definition['status'] {
+  const problems = isBuiltIn(definition) ? [] : problemsOf(definition);
+  const { spec } = definition;
+  return {
+    observedGeneration: definition.metadata.generation,
+    phase: problems.length > 0 ? 'Unavailable' : 'Available',
+    message: summarise(problems) || undefined,
+    ...('topologies' in spec && { topologies: spec.topologies?.map(({ name }) => name).join(',') }),
+    ...('releases' in spec && {
+      serviceVersions: [...new Set(spec.releases.map(({ serviceVersion }) => serviceVersion))].join(','),
+    }),
+  };
+}

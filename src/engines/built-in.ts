@@ -1,0 +1,32 @@
+// What the definitions of all built-in engines have in common.
+import type { Container, PodSpec } from '../api/core.ts';
+import type { Kind } from '../api/kind.ts';
+import { LABEL } from '../api/labels.ts';
+import type { Definition } from './engine.ts';
+
+export function builtIn<T extends Definition>(
+  engine: string,
+  { apiVersion, kind }: Kind<T>,
+  name: string,
+  spec: T['spec'],
+): T {
+  const labels: Record<string, string> = { [LABEL.engine]: engine, [LABEL.managedBy]: 'keelson' };
+  return { apiVersion, kind, metadata: { name, labels }, spec } as T;
+}
+
+/** The settings that pass the `restricted` Pod Security level, for an image whose server runs as `user`. */
+export function restricted(user: number): { pod: Partial<PodSpec>; container: Partial<Container> } {
+  return {
+    pod: {
+      securityContext: {
+        runAsNonRoot: true,
+        runAsUser: user,
+        runAsGroup: user,
+        fsGroup: user,
+        fsGroupChangePolicy: 'OnRootMismatch',
+        seccompProfile: { type: 'RuntimeDefault' },
+      },
+    },
+    container: { securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } } },
+  };
+}

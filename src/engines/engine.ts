@@ -1,0 +1,129 @@
+// The interface between the controllers and a database: all that differs from one engine to the next.
+//
+// A controller never tells an engine what it did before. It describes the group that it wants, passes on what the
+// members last reported, and asks for the next safe move. So any move can be repeated, and none has to be remembered.
+import type { Duplex } from 'node:stream';
+import type { Resources } from '../api/component-spec.ts';
+import type { EnvVar, Pod } from '../api/core.ts';
+import type { ClusterDefinition, ComponentDefinition, ComponentVersion, ParametersDefinition } from '../api/kinds.ts';
+
+export type Definition = ClusterDefinition | ComponentDefinition | ComponentVersion | ParametersDefinition;
+
+/** File contents by file name, by the name of an entry in the definition's `configs`. */
+export type Files = Readonly<Record<string, Readonly<Record<string, string>>>>;
+
+/** What the user set, by parameter. Null takes a key out of its file. */
+export type Parameters = Readonly<Record<string, string | null>>;
+
+/**
+ * What the controller means to do with a member next. At most one member is to `restart` or `rebuild` (restart with
+ * empty volumes) at a time.
+ */
+export type Fate = 'stay' | 'restart' | 'rebuild' | 'leave';
+
+export interface Member {
+  /** The name of its pod. */
+  readonly name: string;
+  /** The number that ends its name. Instance templates count separately, so two members can share one. */
+  readonly ordinal: number;
+  /** Unique within the group, below 256 in a group of at most 128, and fixed until the member has left. */
+  readonly id: number;
+  /** A DNS name that resolves whether or not the pod is ready. */
+  readonly host: string;
+  readonly fate: Fate;
+  readonly pod?: Pod;
+}
+
+export interface Account {
+  readonly username: string;
+  readonly password: string;
+}
+
+/** One component's members, those that are leaving included. */
+export interface Group {
+  readonly members: readonly Member[];
+  /** True until the group has served for the first time. Until then its members and dynamic parameters do not change. */
+  readonly founding: boolean;
+  readonly parameters: Parameters;
+  readonly accounts: Readonly<Record<string, Account>>;
+}
+
+/** What one member says of itself. An engine adds whatever its moves depend on. */
+export interface Report {
+  /** Whether the driver will hear of a change without asking. If not, the member is probed rapidly. */
+  readonly steady: boolean;
+}
+
+/** The reports of the members' present pods, by name. A member that could not be asked has none. */
+export type Reports<R extends Report = Report> = ReadonlyMap<string, R>;
+
+export interface MemberView {
+  /** Undefined when it could not be found out. */
+  readonly serving?: boolean;
+  readonly role?: string;
+  /** Whether the engine still counts on it. Only `false` allows its data to be destroyed. */
+  readonly counted?: boolean;
+  /** How many writes it is behind the leader. */
+  readonly lag?: number;
+}
+
+/** The engine's own view of a group. */
+export interface View {
+  /** Whether clients are being served. */
+  readonly available: boolean;
+  readonly leader?: string;
+  readonly members: ReadonlyMap<string, MemberView>;
+}
+
+export type Move =
+  | { readonly kind: 'done' }
+  | { readonly kind: 'wait'; readonly message: string }
+  | { readonly kind: 'step'; readonly reason: string; readonly message: string; readonly run: () => Promise<void> };
+
+export const done = { kind: 'done' } as const;
+export const wait = (message: string) => ({ kind: 'wait', message }) as const;
+
+/** Talks to one group. Only `probe` and a step's `run` do I/O. */
+export interface Driver<R extends Report = Report> {
+  /** Asks one member how it is. Rejects, at the latest when `signal` aborts, if that cannot be found out. */
+  probe(pod: Pod, group: Group, signal: AbortSignal): Promise<R>;
+  view(group: Group, reports: Reports<R>): View;
+  /** The next move toward a group that has exactly the wanted members: bootstrap, join, leave, live parameters. */
+  converge(group: Group, reports: Reports<R>): Move;
+  /** Whether the group can do without this member for a while, and for a rebuild, without its data. */
+  mayStop(group: Group, reports: Reports<R>, member: Member): Move;
+  /** Moves leadership, to `candidate` if given. It is `done` at once when no other member could ever take over. */
+  handOver(group: Group, reports: Reports<R>, candidate?: Member): Move;
+  close(): void;
+}
+
+/** A driver's way to its members. */
+export interface Link {
+  dial(pod: Pod, port: number, signal: AbortSignal): Promise<Duplex>;
+  /** Says that the last report of this pod no longer holds, as when a connection has dropped. */
+  changed(podName: string): void;
+}
+
+/** What a member's pod is given. */
+export interface Provisions {
+  readonly resources?: Resources;
+  /** The names of the volumes that outlive the pod. */
+  readonly claims: readonly string[];
+}
+
+export interface Engine {
+  /** The value of the `keelson.dev/engine` label on its definitions. */
+  readonly name: string;
+  readonly definitions: readonly Definition[];
+  /** Config files with their default values, which parameters then edit. */
+  readonly defaults: Files;
+  /** Files that follow from the group, such as a list of members. */
+  generate(group: Group): Files;
+  /** Variables for the first container. Credentials come from the Secret that `secretOf` names. */
+  environment(pod: Provisions & { readonly secretOf: (account: string) => string }): EnvVar[];
+  /** Resources that the server reads once, so that changing them takes a restart. */
+  readonly readAtStart: readonly string[];
+  /** Problems with a spec that the schemas cannot see, each opening with its field. */
+  check(pod: Provisions): string[];
+  connect(link: Link): Driver;
+}

@@ -1,0 +1,14 @@
+// The list of engines. A new one is a folder and a line here.
+import type { ComponentDefinition } from '../api/kinds.ts';
+import { LABEL } from '../api/labels.ts';
+import type { Engine } from './engine.ts';
+import { plain } from './plain/plain.ts';
+import { zookeeper } from './zookeeper/zookeeper.ts';
+
+export const ENGINES: readonly Engine[] = [zookeeper];
+
+/** Undefined for a definition that names a driver which this build lacks. */
+export function engineOf(definition: ComponentDefinition): Engine | undefined {
+  const name = definition.metadata.labels?.[LABEL.engine];
+  return name === undefined ? plain : ENGINES.find((engine) => engine.name === name);
+}

@@ -1,0 +1,82 @@
+// Finds out what each server is. A server closes every session when its role changes, so one idle session to it is
+// both the cheapest probe and the quickest alarm.
+import { addAbortSignal } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import type { Pod } from '../../api/core.ts';
+import type { Link } from '../engine.ts';
+import type { Mode, ServerReport } from './ensemble.ts';
+import { parseConfig, PORT } from './servers.ts';
+import { Session } from './session.ts';
+
+interface Contact {
+  readonly uid: string | undefined;
+  readonly mode: Mode;
+  readonly session?: Session;
+}
+
+export class Prober {
+  readonly #link: Link;
+  readonly #contacts = new Map<string, Contact>();
+  #closed = false;
+
+  constructor(link: Link) {
+    this.#link = link;
+  }
+
+  async probe(pod: Pod, signal: AbortSignal): Promise<ServerReport> {
+    const { name, uid } = pod.metadata;
+    const known = this.#contacts.get(name);
+    if (known?.uid === uid && known?.session?.isOpen) return this.#ask(known.session, known.mode, signal);
+    this.#contacts.delete(name);
+    known?.session?.destroy();
+
+    // The first sight of a serving server is reported at once, for the sake of its Service; the session comes next time.
+    if (!known) {
+      const report = await this.#askForMode(pod, signal);
+      if (report.mode) this.#contacts.set(name, { uid, mode: report.mode });
+      return report;
+    }
+    const session = await Session.open(await this.#link.dial(pod, PORT.client, signal), signal);
+    // Read after the session has opened, the mode holds for as long as the session does.
+    const report = await this.#askForMode(pod, signal).catch(() => undefined);
+    if (!report?.mode || !session.isOpen || this.#closed) {
+      session.destroy();
+      return { steady: false, zxid: 0n };
+    }
+    this.#contacts.set(name, { uid, mode: report.mode, session });
+    session.onClose(() => {
+      if (this.#contacts.get(name)?.session !== session) return;
+      this.#contacts.delete(name);
+      this.#link.changed(name);
+    });
+    return this.#ask(session, report.mode, signal);
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const { session } of this.#contacts.values()) session?.destroy();
+    this.#contacts.clear();
+  }
+
+  async #ask(session: Session, mode: Mode, signal: AbortSignal): Promise<ServerReport> {
+    if (mode !== 'leader') return { steady: true, mode, zxid: await session.ping(signal) };
+    const { text: config, zxid } = await session.readConfig(signal);
+    return { steady: true, mode, zxid, config: parseConfig(config) };
+  }
+
+  async #askForMode(pod: Pod, signal: AbortSignal): Promise<ServerReport> {
+    const socket = addAbortSignal(signal, await this.#link.dial(pod, PORT.client, signal));
+    socket.write('srvr');
+    return parseStatus(await text(socket).finally(() => socket.destroy()));
+  }
+}
+
+/** Reads the answer to the `srvr` command. */
+export function parseStatus(answer: string): ServerReport {
+  if (answer.includes('not currently serving')) return { steady: false, zxid: 0n };
+  const mode = /^Mode: (leader|follower|observer)$/m.exec(answer)?.[1] as Mode | undefined;
+  const zxid = /^Zxid: (0x[0-9a-f]+)$/m.exec(answer)?.[1];
+  if (!mode || !zxid)
+    throw new TypeError(`ZooKeeper's answer to srvr was not understood: ${JSON.stringify(answer.slice(0, 80))}`);
+  return { steady: false, mode, zxid: BigInt(zxid) };
+}

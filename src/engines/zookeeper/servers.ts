@@ -1,0 +1,82 @@
+// Server lines: who should be in the ensemble and as what, and how ZooKeeper writes that down.
+import type { Group, Member } from '../engine.ts';
+
+export const PORT = {
+  client: 2181,
+  quorum: 2888,
+  spareQuorum: 2889,
+  election: 3888,
+  admin: 8080,
+  metrics: 7000,
+} as const;
+export const DEFAULT_VOTERS = 3;
+
+export interface Server {
+  readonly id: number;
+  readonly host: string;
+  readonly quorumPort: number;
+  readonly electionPort: number;
+  readonly type: 'participant' | 'observer';
+  readonly clientAddress: string;
+}
+
+export interface Config {
+  /** The zxid of the write that made it. */
+  readonly version: bigint;
+  readonly servers: readonly Server[];
+}
+
+export const votes = (server: Server): boolean => server.type === 'participant';
+
+/**
+ * Who votes: every member whose ordinal is below the `voters` setting. Where that leaves seats empty, as when a voter
+ * is taken offline, the lowest of the others fill them. Both the rendered file and every reconfiguration come from here.
+ */
+export function wantedServers({ members, parameters }: Group): Server[] {
+  const seats = Number(parameters.voters ?? DEFAULT_VOTERS);
+  const staying = members
+    .filter(({ fate }) => fate !== 'leave')
+    .toSorted((a, b) => a.ordinal - b.ordinal || a.id - b.id);
+  const voters = new Set(staying.filter(({ ordinal }) => ordinal < seats));
+  for (const member of staying) if (voters.size < seats) voters.add(member);
+  return staying.map((member) => serverOf(member, voters.has(member) ? 'participant' : 'observer'));
+}
+
+export function serverOf({ id, host }: Member, type: Server['type']): Server {
+  return {
+    id,
+    host,
+    type,
+    quorumPort: PORT.quorum,
+    electionPort: PORT.election,
+    clientAddress: `0.0.0.0:${PORT.client}`,
+  };
+}
+
+export function formatServer({ id, host, quorumPort, electionPort, type, clientAddress }: Server): string {
+  return `server.${id}=${host}:${quorumPort}:${electionPort}:${type};${clientAddress}`;
+}
+
+const SERVER = /^server\.(\d+)=([^;|]+):(\d+):(\d+)(?::(participant|observer))?;(?:(.+):)?(\d+)$/;
+
+/** Undefined unless every line is understood: half a membership must never pass for the whole. */
+export function parseConfig(text: string): Config | undefined {
+  const lines = text.trim().split('\n');
+  const version = /^version=([0-9a-f]{1,16})$/.exec(lines.pop() ?? '')?.[1];
+  const servers = lines.flatMap((line) => parseServer(line) ?? []);
+  if (version === undefined || servers.length !== lines.length || !servers.some(votes)) return undefined;
+  return { version: BigInt(`0x${version}`), servers };
+}
+
+function parseServer(line: string): Server | undefined {
+  const [, id, host, quorumPort, electionPort, type, clientHost = '0.0.0.0', clientPort] = SERVER.exec(line) ?? [];
+  if (host === undefined) return undefined;
+  return {
+    id: Number(id),
+    host: host.toLowerCase(),
+    quorumPort: Number(quorumPort),
+    electionPort: Number(electionPort),
+    type: type === 'observer' ? 'observer' : 'participant',
+    clientAddress: `${clientHost}:${clientPort}`,
+  };
+}

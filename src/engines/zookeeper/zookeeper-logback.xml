@@ -1,0 +1,10 @@
+<configuration>
+  <appender name="console" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder>
+      <pattern>%d{ISO8601} %-5p [%t] %c{0} - %m%n</pattern>
+    </encoder>
+  </appender>
+  <root level="${ZOO_LOG_LEVEL:-INFO}">
+    <appender-ref ref="console"/>
+  </root>
+</configuration>

@@ -1,0 +1,60 @@
+#!/bin/bash
+# Starts one ZooKeeper server. It runs at every container start, because ZooKeeper rewrites its own files.
+set -euo pipefail
+shopt -s nullglob
+
+own_line=$(grep -F "=$POD_NAME." /keelson/dynamic/zoo.cfg.dynamic) || { echo "error: the member list does not name $POD_NAME yet"; exit 1; }
+own_key=${own_line%%=*}
+# The transaction log is as vital as the snapshots: without a claim of its own, it shares theirs.
+log_dir=/data/log
+[[ $LOG_HAS_CLAIM == true && ! -d /data/log ]] && log_dir=/datalog
+
+# After a forced deletion, the last pod's server can still be running on this volume.
+exec 9>/data/lock
+flock 9
+
+# Half of the data is worse than none: the server would vote with writes missing. Set it aside, and join as new.
+if [[ ! -d /data/version-2 || ! -d $log_dir/version-2 ]]; then
+  for half in /data/version-2 "$log_dir/version-2"; do
+    [[ -d $half ]] && mv "$half" "$half.incomplete.$(date +%s)"
+  done
+fi
+mkdir -p /data/version-2 "$log_dir/version-2" /data/conf
+echo "${own_key#server.}" >/data/myid
+
+snapshots=(/data/version-2/snapshot.*)
+members=$(sed -n 's/^dynamicConfigFile=//p' /data/conf/zoo.cfg 2>/dev/null | tail -n 1 || true)
+if [[ ${#snapshots[@]} == 0 || ! -f $members ]]; then
+  members=/data/conf/zoo.cfg.dynamic
+  rm -f /data/conf/*
+  cat /keelson/dynamic/zoo.cfg.dynamic >"$members"
+fi
+# A server that restarts before it has been added has the committed list, which leaves it out.
+grep -qF "$own_key=" "$members" || printf '\n%s\n' "$own_line" >>"$members"
+
+# With db.autocreate off, an empty server votes only if it finds this file, and only the founders are given it.
+[[ ${#snapshots[@]} == 0 && $(</keelson/dynamic/founding) == true ]] && touch "$log_dir/initialize"
+
+digest=$(printf %s "$ZK_ADMIN_USER:$ZK_ADMIN_PASSWORD" | sha1sum | cut -c-40 | tr a-f A-F | basenc -d --base16 | base64)
+# The digest goes by a file in the pod's own scratch space, so that it is in no argument list and on no claim.
+echo "-Dzookeeper.DigestAuthenticationProvider.superDigest=$ZK_ADMIN_USER:$digest" >/tmp/admin.options
+
+cat /keelson/config/zoo.cfg - >/data/conf/zoo.cfg.new <<CFG
+
+dataDir=/data
+dataLogDir=$log_dir
+dynamicConfigFile=$members
+standaloneEnabled=false
+reconfigEnabled=true
+db.autocreate=false
+electionPortBindRetry=0
+CFG
+mv /data/conf/zoo.cfg.new /data/conf/zoo.cfg
+
+read -ra extra_flags <<<"${SERVER_JVMFLAGS:-}"
+exec java "-Xmx${ZK_SERVER_HEAP}m" -XX:+ExitOnOutOfMemoryError @/tmp/admin.options \
+  -Djava.security.properties=/keelson/config/security.properties \
+  -Dlogback.configurationFile=/keelson/config/logback.xml \
+  -Dzookeeper.jmx.log4j.disable=true "${extra_flags[@]}" \
+  -cp "$(dirname "$(command -v zkServer.sh)")/../lib/*" \
+  org.apache.zookeeper.server.quorum.QuorumPeerMain /data/conf/zoo.cfg
