@@ -3,6 +3,7 @@ import type * as cluster from './cluster.ts';
 import type * as component from './component.ts';
 import { defineKind } from './core.ts';
 import type * as definitions from './definitions.ts';
+import type * as operations from './operations.ts';
 import type * as parameters from './parameters.ts';
 
 export type Cluster = cluster.Cluster;
@@ -12,6 +13,7 @@ export type ComponentDefinition = definitions.ComponentDefinition;
 export type ComponentVersion = definitions.ComponentVersion;
 export type ParametersDefinition = parameters.ParametersDefinition;
 export type ComponentParameter = parameters.ComponentParameter;
+export type OpsRequest = operations.OpsRequest;
 
 const APPS = 'apps.kubeblocks.io/v1';
 const PARAMETERS = 'parameters.kubeblocks.io/v1alpha1';
@@ -37,3 +39,4 @@ export const ComponentParameter = defineKind<ComponentParameter>(
   'ComponentParameter',
   'componentparameters',
 );
+export const OpsRequest = defineKind<OpsRequest>('operations.kubeblocks.io/v1alpha1', 'OpsRequest', 'opsrequests');

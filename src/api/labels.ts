@@ -22,6 +22,8 @@ export const LABEL = {
 export const ANNOTATION = {
   /** In a component's `annotations`: a new value rolls its pods. */
   restart: 'kubeblocks.io/restart',
+  /** On an OpsRequest: the requests, comma-separated, that must succeed before it starts. */
+  dependsOn: 'operations.kubeblocks.io/dependent-on-successful-ops',
   /** On a Secret: the namespaces, comma-separated or `*`, whose Clusters may refer to it. */
   sharedWith: 'keelson.dev/shared-with',
   /** On a Component: a `SwitchoverRequest`. */

@@ -5,6 +5,7 @@ import { componentSchema } from './component.ts';
 import { clusterDefinitionSchema, componentDefinitionSchema, componentVersionSchema } from './definitions.ts';
 import type { Kind, KubeObject } from './kind.ts';
 import * as kinds from './kinds.ts';
+import { opsRequestSchema } from './operations.ts';
 import { componentParameterSchema, parametersDefinitionSchema } from './parameters.ts';
 
 export interface Served {
@@ -67,6 +68,13 @@ export const SERVED: readonly Served[] = [
     schema: componentParameterSchema,
     shortName: 'cmpp',
     columns: { CLUSTER: '.spec.clusterName', COMPONENT: '.spec.componentName', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.OpsRequest,
+    schema: opsRequestSchema,
+    shortName: 'ops',
+    columns: { TYPE: '.spec.type', CLUSTER: '.spec.clusterName', STATUS, PROGRESS: '.status.progress' },
     wideColumns: message,
   },
 ];
