@@ -4,6 +4,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { registerConfig } from './config.ts';
 import { registerDemo } from './demo.ts';
 import { registerInstall } from './install.ts';
+import { registerOperator } from './operator.ts';
 import { registerSandbox } from './sandbox.ts';
 
 const program = new Command('keelson').description(manifest.description).version(manifest.version);
@@ -11,6 +12,7 @@ const program = new Command('keelson').description(manifest.description).version
 registerConfig(program);
 registerDemo(program);
 registerInstall(program);
+registerOperator(program);
 registerSandbox(program);
 
 try {
