@@ -49,9 +49,7 @@ export async function setValues(file: string, assignments: readonly string[], op
   const changes = changesOf(assignments, options.unset ?? []);
   const schema = options.schema === undefined ? undefined : await readSchema(options.schema);
   return withFile(file, (text) => {
-    const problems = schema
-      ? checkChanges(changes, { schema, current: readConfig(text, format), section: format.section })
-      : [];
+    const problems = schema ? checkChanges(changes, { schema, current: readConfig(text, format), ...format }) : [];
     if (problems.length > 0) throw new ConfigError(problems.join('\n'));
     return editConfig(text, format, changes);
   });

@@ -24,7 +24,7 @@ export function registerConfig(program: Command): void {
   fileCommand('set')
     .description('print the file with the changes made; the file itself is left as it is')
     .argument('[KEY=VALUE...]')
-    .option('--unset <key>', 'remove a key (repeatable)', (key: string, keys: string[] = []) => [...keys, key])
+    .option('--unset <key>', 'remove a key (repeatable)', (key, keys: string[] | undefined) => [...(keys ?? []), key])
     .option('--schema <file>', 'check the changes against a .cue file or a JSON Schema')
     .action(async (file: string, assignments: string[], options: SetOptions) => {
       const { setValues } = await import('./config-files.ts');

@@ -1,4 +1,5 @@
 // Judges a set of changes before it touches a file: whether it is allowed, and whether it needs a restart.
+import type { FileFormat } from './edit.ts';
 import type { Schema } from './schema.ts';
 import { slips, suggest } from './suggest.ts';
 
@@ -9,6 +10,8 @@ export interface ChangeRules {
   readonly current?: ReadonlyMap<string, string>;
   /** The INI section that the keys are in. The schema and the immutable list may name keys with it or without. */
   readonly section?: string;
+  /** If given, quotes around a value and 1 for true pass only in the formats whose engines read them. */
+  readonly format?: FileFormat['format'];
 }
 
 export interface ReloadRules {
@@ -21,7 +24,8 @@ const MAX_SEARCHES = 100;
 
 /** One sentence for each change that must not be made; empty if all may. */
 export function checkChanges(changes: Record<string, string | null>, rules: ChangeRules): string[] {
-  const { schema, current, section } = rules;
+  const { schema, current, section, format } = rules;
+  const exact = format !== undefined && !/^(ini|prop)/.test(format);
   const immutable = new Set(rules.immutable?.map(fold));
   const problems: string[] = [];
   let searches = 0;
@@ -34,12 +38,12 @@ export function checkChanges(changes: Record<string, string | null>, rules: Chan
       continue;
     }
     if (!schema) continue;
-    const name = !schema.has(key) && schema.has(qualified) ? qualified : key;
+    const name = section && schema.has(section) && !schema.has(key) ? qualified : key;
     const isNew = !schema.has(name) && !current?.has(key);
     const meant = isNew && searches++ < MAX_SEARCHES ? nearMiss(schema, key, qualified) : undefined;
     const problem = meant
       ? `${key}: the schema has no such parameter; did you mean ${meant}?`
-      : value !== null && schema.check(name, value);
+      : value !== null && schema.check(name, value, exact);
     if (problem) problems.push(problem);
     if (problems.length === MAX_SEARCHES) return [...problems, `the check stopped after ${MAX_SEARCHES} problems`];
   }

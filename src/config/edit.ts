@@ -84,7 +84,8 @@ export function editConfig(text: string, format: FileFormat, changes: Record<str
   // Removal has a pass of its own, because a new key may lean on a neighbour (its comma, its line) that is going.
   const reparse = (): Document => (edited === body ? original : parseEdited(edited, format, wanted));
   if (removed.size > 0) edited = applySplices(edited, reparse().remove(removed));
-  verify(valuesOf(original), wanted, valuesOf(reparse()));
+  const kept = [...settings.values()].filter(({ owner }) => owner === undefined || !removed.has(owner));
+  verify(new Map(kept.map(({ key, value }) => [key, value])), wanted, valuesOf(reparse()));
   return mark + edited;
 }
 

@@ -23,12 +23,15 @@ export interface ParameterInfo extends Summary {
 }
 
 export interface Schema {
-  /** The parameters declared by name, under their dotted keys. */
+  /** The parameters declared by name, under their dotted keys. A `*` stands for a part that a pattern matches. */
   readonly parameters: ReadonlyMap<string, ParameterInfo>;
   /** Whether the key is declared, by name or by a pattern. */
   readonly has: (key: string) => boolean;
-  /** What is wrong with the value, in a sentence that starts with the key. An open struct takes any undeclared key. */
-  readonly check: (key: string, value: string) => string | undefined;
+  /**
+   * What is wrong with the value, in a sentence that starts with the key. An open struct takes any undeclared key.
+   * Unless `exact`, the value may be in quotes and a boolean may be 1 or TRUE, as in my.cnf and postgresql.conf.
+   */
+  readonly check: (key: string, value: string, exact?: boolean) => string | undefined;
 }
 
 /** CUE is preferred where both are given, since JSON Schema has no units. With neither, everything is allowed. */
@@ -45,10 +48,10 @@ export function loadSchema(source: SchemaSource): Schema {
     return inSection?.declared ? inSection : member;
   }
 
-  function check(key: string, value: string): string | undefined {
+  function check(key: string, value: string, exact = false): string | undefined {
     const member = find(key);
     if (!member) return `${key}: the schema has no such parameter${didYouMean(key, parameters.keys())}`;
-    if (readingsOf(value, member.unit).some((reading) => accepts(member.constraint, reading))) return undefined;
+    if (readingsOf(value, exact, member.unit).some((reading) => accepts(member.constraint, reading))) return undefined;
     if (isGroup(member.constraint)) return `${key}: this is a group of parameters; name one inside it`;
     return `${key}: ${quoted(value)} is not allowed; use ${describe(key, member).allowed}`;
   }
@@ -85,12 +88,17 @@ function lookUp(constraint: Constraint, key: string): Member | undefined {
 
 function listParameters(constraint: Constraint, prefix: string): ParameterInfo[] {
   const names = new Set(structsOf(constraint).flatMap(({ fields }) => [...fields.keys()]));
-  return [...names].flatMap((name) => {
+  const named = [...names].flatMap((name) => {
     const member = memberOf(constraint, name);
     if (!member) return [];
     const inner = listParameters(member.constraint, `${prefix}${name}.`);
     return isGroup(member.constraint) ? inner : [describe(prefix + name, member), ...inner];
   });
+  const patterns = structsOf(constraint).flatMap((struct) => [
+    ...struct.patterns,
+    ...(struct.others ? [struct.others] : []),
+  ]);
+  return [...named, ...patterns.flatMap((pattern) => listParameters(pattern.constraint, `${prefix}*.`))];
 }
 
 function describe(name: string, { constraint, description, unit }: Field): ParameterInfo {

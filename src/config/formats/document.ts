@@ -8,6 +8,8 @@ export interface Setting {
   readonly key: string;
   readonly value: string;
   readonly final?: boolean;
+  /** The key whose removal takes this one with it, as an element's takes its attributes. */
+  readonly owner?: string;
   readonly rewrite: (value: string) => readonly Splice[];
 }
 

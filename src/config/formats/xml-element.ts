@@ -37,10 +37,11 @@ export function textSetting(file: XmlFile, element: XmlElement, key: string): Se
     .filter((node) => node instanceof XmlText)
     .map((node) => ({ node, span: trimSpan(file.text, node) }))
     .filter(({ span }) => span.start < span.end);
-  const texts = pieces.map(({ node, span }) => {
-    const fromStart = span.start > node.start ? node.text.trimStart() : node.text;
-    return span.end < node.end ? fromStart.trimEnd() : fromStart;
-  });
+  // White space that was written as a reference is part of the value, so the padding is measured in the source.
+  const padding = (start: number, end: number): number => file.text.slice(start, end).replaceAll('\r\n', '\n').length;
+  const texts = pieces.map(({ node, span }) =>
+    node.text.slice(padding(node.start, span.start), node.text.length - padding(span.end, node.end)),
+  );
   const rewrite = (value: string): Splice[] => {
     const escaped = escapeXml(file, key, value);
     const [first, ...others] = pieces;

@@ -59,7 +59,7 @@ function nestedDocument(file: XmlFile, root: XmlElement): Document {
     const children = childrenOf(element);
     const own = children.length === 0 && element !== root ? textSetting(file, element, path.key) : undefined;
     if (own) outline.settings.push(own);
-    for (const attribute of attributes) outline.settings.push(attribute);
+    for (const attribute of attributes) outline.settings.push({ ...attribute, owner: own?.key });
     outline.groups.set(path.key, { add: (branch) => addTo(element, path.key, branch, Boolean(own?.value)) });
     outline.removers.push((keys) => [
       ...(own && keys.has(path.key) ? [erase(file.text, element)] : []),

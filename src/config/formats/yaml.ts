@@ -112,12 +112,14 @@ export function parseYaml(text: string): Document {
 }
 
 function parseRoot(text: string): ParsedNode | null {
+  // YAML ends a line at a lone CR and the library does not. One character for another keeps the offsets true.
+  const withLineFeeds = text.replaceAll(/\r(?!\n)/g, '\n');
   // The library's check for repeated keys is quadratic, and they are to survive in any case.
   const options = { schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true, prettyErrors: false };
   const {
     contents,
     errors: [error],
-  } = parseDocument(text, options);
+  } = parseDocument(withLineFeeds, options);
   if (!error) return contents;
   if (error.code === 'RESOURCE_EXHAUSTION') throw errorAt(text, error.pos[0], TOO_DEEP);
   const problem =

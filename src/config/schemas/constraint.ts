@@ -63,15 +63,6 @@ export function allOf(parts: readonly Constraint[]): Constraint {
   return parts.length > 1 ? { kind: 'all', parts } : (parts[0] ?? ANY);
 }
 
-/** Several declarations of one name as one. */
-export function mergeFields(fields: readonly Field[], combine = allOf): Field {
-  return {
-    constraint: combine(fields.map(({ constraint }) => constraint)),
-    description: fields.find(({ description }) => description)?.description,
-    unit: fields.find(({ unit }) => unit)?.unit,
-  };
-}
-
 /** The constraints that `all`, `either` and `closed` combine. */
 export function leavesOf(constraint: Constraint): Constraint[] {
   return 'parts' in constraint ? constraint.parts.flatMap(leavesOf) : [constraint];

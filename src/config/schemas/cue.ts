@@ -3,7 +3,7 @@ import { ConfigError, errorAt, quoted } from '../error.ts';
 import { groupBy } from '../group-by.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../limits.ts';
 import { didYouMean } from '../suggest.ts';
-import { allOf, ANY, close, type Constraint, type Field, mergeFields, type Struct, structsOf } from './constraint.ts';
+import { allOf, ANY, close, type Constraint, type Field, type Struct, structsOf } from './constraint.ts';
 import { type Declaration, type Expression, parseCue, type StructExpression } from './cue-syntax.ts';
 import { outsideSubset } from './cue-tokens.ts';
 import { expansionGuard } from './expansion.ts';
@@ -62,7 +62,7 @@ export function loadCue(source: string, topLevelKey?: string): Root {
       case 'reference':
         return resolve(expression.name, expression.offset, scope);
       case 'all':
-        return allOf(each(expression.parts));
+        return unify(expression.parts, scope);
       case 'list':
         return { kind: 'list', items: each(expression.items), rest: expression.rest && build(expression.rest, scope) };
       case 'struct':
@@ -78,20 +78,30 @@ export function loadCue(source: string, topLevelKey?: string): Root {
     }
   }
 
+  /** Structs are joined into one, or a struct written a line at a time would be searched line by line for each name. */
+  function unify(expressions: readonly Expression[], scope: Scope): Constraint {
+    const structs = expressions.filter((each) => each.kind === 'struct');
+    const declarations = structs.flatMap((each) => each.declarations);
+    const joined: Expression = { kind: 'struct', declarations, open: structs.some(({ open }) => open) };
+    const others = expressions.filter(({ kind }) => kind !== 'struct');
+    return allOf((structs.length > 0 ? [...others, joined] : others).map((each) => build(each, scope)));
+  }
+
   function buildStruct({ declarations, open }: StructExpression, scope: Scope): Struct {
     // Definitions that nothing uses are resolved too, so that no part of the schema goes unread.
     for (const definition of scope.definitions.values()) define(definition, scope);
-    const field = ({ value, description, unit }: Declaration): Field => ({
-      constraint: build(value, scope),
-      description,
-      unit,
+    const field = (same: readonly Declaration[]): Field => ({
+      constraint: unify(
+        same.map(({ value }) => value),
+        scope,
+      ),
+      description: same.find(({ description }) => description)?.description,
+      unit: same.find(({ unit }) => unit)?.unit,
     });
-    const fields = [...byName(declarations, 'field')].map(
-      ([name, same]) => [name, mergeFields(same.map(field))] as const,
-    );
+    const fields = [...byName(declarations, 'field')].map(([name, same]) => [name, field(same)] as const);
     const patterns = declarations.flatMap((declaration) =>
       declaration.label.kind === 'pattern'
-        ? [{ ...field(declaration), label: build(declaration.label.pattern, scope) }]
+        ? [{ ...field([declaration]), label: build(declaration.label.pattern, scope) }]
         : [],
     );
     return { kind: 'struct', fields: new Map(fields), patterns, open };
@@ -120,7 +130,14 @@ export function loadCue(source: string, topLevelKey?: string): Root {
     const known = resolved.get(definition);
     if (known && known !== 'resolving') return known;
     resolved.set(definition, 'resolving');
-    const constraint = close(guard(allOf(definition.map(({ value }) => build(value, scope)))));
+    const constraint = close(
+      guard(
+        unify(
+          definition.map(({ value }) => value),
+          scope,
+        ),
+      ),
+    );
     resolved.set(definition, constraint);
     return constraint;
   }

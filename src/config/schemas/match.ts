@@ -5,7 +5,7 @@ import {
   type Comparison,
   type Constraint,
   type Field,
-  mergeFields,
+  allOf,
   NOTHING,
   type Scalar,
   type Struct,
@@ -100,7 +100,7 @@ export function memberOf(constraint: Constraint, name: string): Member | undefin
       // `{[string]: int} | *{}` means a map of integers, not that anything goes because the empty default is open.
       const declaring = members.filter(({ declared }) => declared);
       return {
-        ...(declaring.length > 0 ? mergeFields(declaring, isAll ? undefined : eitherOf) : { constraint: ANY }),
+        ...(declaring.length > 0 ? mergeFields(declaring, isAll ? allOf : eitherOf) : { constraint: ANY }),
         declared: declaring.some(({ declared }) => declared === 'name') ? 'name' : declaring[0]?.declared,
         open: members.some(({ open }) => open),
       };
@@ -108,6 +108,15 @@ export function memberOf(constraint: Constraint, name: string): Member | undefin
     default:
       return undefined;
   }
+}
+
+/** Several declarations of one name as one. */
+function mergeFields(fields: readonly Field[], combine = allOf): Field {
+  return {
+    constraint: combine(fields.map(({ constraint }) => constraint)),
+    description: fields.find(({ description }) => description)?.description,
+    unit: fields.find(({ unit }) => unit)?.unit,
+  };
 }
 
 const eitherOf = (parts: readonly Constraint[]): Constraint =>

@@ -8,14 +8,15 @@ import type { Unit } from './units.ts';
 const INTEGER = /^[+-]?\d{1,400}$/;
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
 
-export function readingsOf(written: string, unit?: Unit): Value[] {
+export function readingsOf(written: string, exact: boolean, unit?: Unit): Value[] {
   // postgresql.conf and my.cnf keep their quotes in the value, and the engine takes them off.
-  const text = /^(['"])([^]*)\1$/.exec(written)?.[2] ?? written;
+  const text = exact ? written : (/^(['"])([^]*)\1$/.exec(written)?.[2] ?? written);
   const readings: Value[] = [{ type: 'string', value: text }];
   const integer = INTEGER.test(text) ? BigInt(text) : unit?.convert(text);
   if (integer !== undefined) readings.push({ type: 'int', value: integer }, { type: 'float', value: integer });
   else if (DECIMAL.test(text) && Number.isFinite(Number(text))) readings.push({ type: 'float', value: Number(text) });
-  if (/^(?:true|false|1|0)$/i.test(text)) readings.push({ type: 'bool', value: /^[t1]/i.test(text) });
+  if ((exact ? /^(?:true|false)$/ : /^(?:true|false|1|0)$/i).test(text))
+    readings.push({ type: 'bool', value: /^[t1]/i.test(text) });
   if (text === 'null') readings.push({ type: 'null', value: null });
   return text.startsWith('[') ? [...readings, ...asList(text)] : readings;
 }
