@@ -1,6 +1,6 @@
 // Starting and stopping. This file owns the sandbox: it deletes the running one, and leaves none.
 import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { beforeEach, expect, inject, test } from 'vitest';
 import { status } from '../../src/sandbox/index.ts';
 import { cacheDirectory, stateDirectory } from '../../src/sandbox/paths.ts';
 import { identify, isAlive, readState } from '../../src/sandbox/state.ts';
@@ -8,6 +8,10 @@ import { keelson, kubectl, startWebPod } from './commands.ts';
 
 const up = () => keelson('sandbox', 'up', '--no-operator');
 const soon = { timeout: 30_000 };
+
+beforeEach(({ skip }) => {
+  skip(!inject('ownsSandbox'), 'this would delete a sandbox that was already running; first run: keelson sandbox down');
+});
 
 function descendantsOf(pid) {
   const tasks = readdirSync(`/proc/${pid}/task`);
