@@ -104,7 +104,8 @@ start_kubernetes() {
     --service-account-private-key-file key.pem --root-ca-file certificate.pem
   start kube-scheduler "${controller[@]}"
   start kubelet --kubeconfig kubeconfig --config kubelet.json --node-ip "$NODE_ADDRESS"
-  start kube-proxy --kubeconfig kubeconfig --cluster-cidr "$POD_RANGE" --conntrack-max-per-core 0 --oom-score-adj 0
+  start kube-proxy --kubeconfig kubeconfig --cluster-cidr "$POD_RANGE" --oom-score-adj 0 \
+    --conntrack-max-per-core 0 --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0
   start coredns -conf Corefile
 }
 
