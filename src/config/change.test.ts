@@ -15,7 +15,7 @@ test('every problem is reported', () => {
 test('an immutable key may be restated, but not changed, removed or respelt', () => {
   const rules = { immutable: ['data_dir', 'unset'], current: new Map([['data_dir', '/a']]) };
   expect(checkChanges({ data_dir: '/a', unset: null }, rules)).toEqual([]);
-  for (const changes of [{ data_dir: '/b' }, { data_dir: null }, { 'Data-Dir': '/b' }]) {
+  for (const changes of [{ data_dir: '/b' }, { data_dir: null }, { 'Data-Dir': '/b' }, { 'data_dir[0]': '/b' }]) {
     expect(checkChanges(changes, rules)).toHaveLength(1);
   }
 });

@@ -1,5 +1,6 @@
 // Judges a set of changes before it touches a file: whether it is allowed, and whether it needs a restart.
 import type { FileFormat } from './edit.ts';
+import { withoutIndexes } from './formats/tree.ts';
 import type { Schema } from './schema.ts';
 import { slips, suggest } from './suggest.ts';
 
@@ -51,7 +52,7 @@ export function checkChanges(changes: Record<string, string | null>, rules: Chan
 }
 
 /** Redis and PostgreSQL ignore case, and MySQL takes `-` for `_`; no such spelling may get round the immutable list. */
-const fold = (key: string): string => key.toLowerCase().replaceAll('_', '-');
+const fold = (key: string): string => withoutIndexes(key).toLowerCase().replaceAll('_', '-');
 
 /**
  * An open schema lists only some of an engine's parameters, so an unknown key is legal. It is taken for a typo only

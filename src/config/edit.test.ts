@@ -249,6 +249,10 @@ describe('refusals', () => {
     expect(() => edit('json', '{}', { a: '1', 'a.b': '2' })).toThrow(/both a value and a group/);
   });
 
+  test('a key with space around it, which an engine would take for another, is refused', () => {
+    expect(() => edit('redis', 'dir /a\n', { 'dir  ': '/b' })).toThrow(/no space around it/);
+  });
+
   test('an edit that would alter another key is refused', () => {
     expect(() => edit('properties', 'a=1\\', { b: '2' })).toThrow(/"a" would read back differently/);
   });

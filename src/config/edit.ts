@@ -125,8 +125,10 @@ function spellChanges(document: Document, changes: Record<string, string | null>
   checkSize('the change', size);
   return new Map(
     entries.map(([key, value]) => {
-      if (key === '' || key.length > MAX_KEY_LENGTH || /[\p{Cc}\p{Cs}\uFEFF]/u.test(key)) {
-        throw new ConfigError(`${quoted(key)}: a key is 1 to ${MAX_KEY_LENGTH} printable characters`);
+      if (key === '' || key !== key.trim() || key.length > MAX_KEY_LENGTH || /[\p{Cc}\p{Cs}\uFEFF]/u.test(key)) {
+        throw new ConfigError(
+          `${quoted(key)}: a key is 1 to ${MAX_KEY_LENGTH} printable characters, with no space around it`,
+        );
       }
       if (value !== null && (value.includes('\0') || !value.isWellFormed())) {
         throw new ConfigError(`${key}: the value is not text; it holds a NUL or half of a surrogate pair`);
