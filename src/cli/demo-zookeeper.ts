@@ -36,7 +36,8 @@ async function untilRunning(client: Client, cluster: Cluster, signal?: AbortSign
     const { metadata, status } = (await client.get(Cluster, cluster.metadata)) ?? {};
     if (!status?.phase || status.observedGeneration !== metadata?.generation) return 'no operator has seen the Cluster';
     const report = [`ZooKeeper is ${status.phase}`, status.message].filter(Boolean).join(': ');
-    if (report !== shown) progress((shown = report));
+    if (report !== shown) progress(report.length > 110 ? `${report.slice(0, 109)}…` : report);
+    shown = report;
     return status.phase === 'Running' ? undefined : report;
   }, 600);
 }
