@@ -1,19 +1,32 @@
 // The `keelson` command. Each group registers its flags here and loads its implementation only when it runs.
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { registerCluster } from './cluster/commands.ts';
 import { registerConfig } from './config.ts';
 import { registerDemo } from './demo.ts';
+import { passTargetDown } from './flags.ts';
 import { registerInstall } from './install.ts';
+import { registerManifest } from './manifest.ts';
 import { registerOperator } from './operator.ts';
 import { registerSandbox } from './sandbox.ts';
 
 const program = new Command('keelson').description(manifest.description).version(manifest.version);
+// A flag belongs to the command that it follows, so that `cluster create --version` is the engine's.
+passTargetDown(program.enablePositionalOptions());
 
+registerCluster(program);
+registerManifest(program);
 registerConfig(program);
 registerDemo(program);
 registerInstall(program);
 registerOperator(program);
 registerSandbox(program);
+
+// A reader that has seen enough, such as `head`, ends the command quietly and with the status that SIGPIPE gives.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') console.error(`error: cannot write the output: ${error.message}`);
+  process.exit(error.code === 'EPIPE' ? 141 : 1);
+});
 
 try {
   await program.parseAsync();
