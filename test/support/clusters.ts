@@ -1,8 +1,9 @@
 // Creates, edits and waits for Clusters of any engine.
 import type { ComponentSpec } from '../../src/api/cluster.ts';
 import { Claim, Pod, Secret } from '../../src/api/core.ts';
+import type { KubeObject } from '../../src/api/kind.ts';
 import { Cluster } from '../../src/api/kinds.ts';
-import { LABEL } from '../../src/api/labels.ts';
+import { ANNOTATION, LABEL } from '../../src/api/labels.ts';
 import { failureOf, isReady } from '../../src/api/pod-state.ts';
 import { isApiError } from '../../src/kube/errors.ts';
 import { operatorLog } from './operator.ts';
@@ -90,6 +91,20 @@ export function untilMessage(cluster: Located, pattern: RegExp, options?: WaitOp
   return untilStatus(cluster, `a message like ${pattern}`, ({ message = '' }) => pattern.test(message), options);
 }
 
+/** Edits a component, and waits until the Cluster is Running with that edit. */
+export async function changeComponent(
+  cluster: Located,
+  fields: Partial<ComponentSpec>,
+  component?: string,
+): Promise<void> {
+  await editComponent(cluster, fields, component);
+  await untilPhase(cluster);
+}
+
+export function restartComponent(cluster: Located, component?: string): Promise<void> {
+  return changeComponent(cluster, { annotations: { [ANNOTATION.restart]: new Date().toISOString() } }, component);
+}
+
 /** Selects what belongs to a Cluster, or to one of its components. */
 export function partsOf({ namespace, name }: Located, component?: string) {
   return { namespace, labelSelector: `${LABEL.cluster}=${name}${component ? `,${LABEL.component}=${component}` : ''}` };
@@ -103,6 +118,9 @@ export function podsOf(cluster: Located, component?: string): Promise<Pod[]> {
 export function claimsOf(cluster: Located, component?: string): Promise<Claim[]> {
   return client.list(Claim, partsOf(cluster, component));
 }
+
+export const namesOf = (objects: readonly KubeObject[]): string[] => objects.map(({ metadata }) => metadata.name);
+export const uidsOf = (objects: readonly KubeObject[]) => objects.map(({ metadata }) => metadata.uid);
 
 /** Role labels, by pod name. */
 export async function rolesOf(cluster: Located, component?: string): Promise<Record<string, string | undefined>> {

@@ -1,5 +1,6 @@
 // The sandbox's API server, which is all that test code on the host ever dials, and namespaces in it.
 import { defineKind, Namespace } from '../../src/api/core.ts';
+import type { KubeObject } from '../../src/api/kind.ts';
 import { Cluster } from '../../src/api/kinds.ts';
 import { connect } from '../../src/kube/connect.ts';
 import { kubeconfigPath } from '../../src/sandbox/index.ts';
@@ -14,6 +15,11 @@ export interface Located {
 }
 
 const ServiceAccount = defineKind('v1', 'ServiceAccount', 'serviceaccounts');
+const Quota = defineKind<KubeObject & { spec: object; status?: { used?: object } }>(
+  'v1',
+  'ResourceQuota',
+  'resourcequotas',
+);
 
 export const uniqueName = (prefix: string): string => `${prefix}-${crypto.randomUUID().slice(0, 6)}`;
 
@@ -24,6 +30,14 @@ export async function createNamespace(name: string): Promise<void> {
   await eventually(`the default account of ${name}`, () =>
     client.get(ServiceAccount, { namespace: name, name: 'default' }),
   );
+}
+
+/** Keeps deleted pods from coming back, until the returned function is called. */
+export async function blockNewPods(namespace: string): Promise<() => Promise<unknown>> {
+  const metadata = { namespace, name: 'no-new-pods' };
+  await client.create(Quota, { apiVersion: 'v1', kind: Quota.kind, metadata, spec: { hard: { pods: '0' } } });
+  await eventually('the quota to be in force', async () => (await client.get(Quota, metadata))?.status?.used);
+  return () => client.delete(Quota, metadata);
 }
 
 /** Returns once its Clusters are gone, so that their servers take no CPU from what runs next. */

@@ -1,7 +1,7 @@
 // ZooKeeper as its own tools show it. Nothing here uses Keelson's driver, so the two cannot share a mistake.
 import { readFileSync } from 'node:fs';
 import type { ComponentSpec } from '../../src/api/cluster.ts';
-import { claimTemplate, podsOf, waitOn, type ClusterSpec } from './clusters.ts';
+import { claimTemplate, namesOf, podsOf, waitOn, type ClusterSpec } from './clusters.ts';
 import { runInPod, tryInPod } from './pods.ts';
 import { uniqueName, type Located } from './sandbox.ts';
 import { startWriter, type Write, type Writer } from './writer.ts';
@@ -43,7 +43,7 @@ export async function modeOf(pod: Located): Promise<string | undefined> {
 
 /** What each server says of itself, by pod name. */
 export async function modesOf(cluster: Located): Promise<Record<string, string | undefined>> {
-  const names = (await podsOf(cluster)).map(({ metadata }) => metadata.name);
+  const names = namesOf(await podsOf(cluster));
   const modes = await Promise.all(names.map((name) => modeOf({ namespace: cluster.namespace, name })));
   return Object.fromEntries(names.map((name, index) => [name, modes[index]]));
 }
