@@ -90,8 +90,22 @@ spec:
                               description: Stands for any number of components whose names start with this one.
                               type: boolean
                       shardings:
-                        description: "Not supported: remove it."
-                        x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                        description: The shardings that a Cluster of this topology has.
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - shardingDef
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 16
+                              pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                            shardingDef:
+                              type: string
+                              maxLength: 64
+                              description: A ShardingDefinition's name, a prefix of it, or a regular expression.
                       orders:
                         type: object
                         properties:

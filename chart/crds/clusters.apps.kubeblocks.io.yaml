@@ -345,7 +345,9 @@ spec:
                           properties:
                             name:
                               type: string
-                              description: An account that the definition declares.
+                              maxLength: 40
+                              pattern: ^[A-Za-z0-9]([\w-]*[A-Za-z0-9])?$
+                              description: An account that the definition declares or, where the engine can add accounts, a new one.
                             disabled:
                               description: Leaves the account out. An init account cannot be disabled.
                               type: boolean
@@ -713,7 +715,7 @@ spec:
                           - StrictInPlace
                           - PreferInPlace
                       disableExporter:
-                        description: Leaves out the definition's exporter container, if it has one.
+                        description: False adds the definition's exporter container, if it has one.
                         type: boolean
                       stop:
                         description: Removes the pods and keeps everything else.
@@ -762,7 +764,7 @@ spec:
                         description: As in a Service. Keelson adds to the selector.
                         x-kubernetes-preserve-unknown-fields: true
                       componentSelector:
-                        description: Sends traffic only to this component.
+                        description: Sends traffic only to this component or sharding.
                         type: string
                 schedulingPolicy:
                   type: object
@@ -799,8 +801,1109 @@ spec:
                   description: The RuntimeClass of every pod.
                   type: string
                 shardings:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  maxItems: 16
+                  type: array
+                  description: Groups of like components that each hold a part of the data.
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - template
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 15
+                        pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                        description: The sharding's name. Each shard is a component named <name>-<id>.
+                      shardingDef:
+                        description: A ShardingDefinition's name, a prefix of it, or a regular expression.
+                        type: string
+                        maxLength: 64
+                      shards:
+                        description: How many shards there are. A shard is drained before it is removed.
+                        type: integer
+                        minimum: 0
+                        maximum: 2048
+                      template:
+                        type: object
+                        description: What each shard is.
+                        properties:
+                          name:
+                            description: Not used.
+                            type: string
+                          componentDef:
+                            description: A ComponentDefinition's name, a prefix of it, or a regular expression.
+                            type: string
+                            maxLength: 64
+                          replicas:
+                            default: 1
+                            description: How many members there are.
+                            type: integer
+                            minimum: 0
+                            maximum: 1000
+                          serviceVersion:
+                            description: The version of the engine. By default, the highest on offer when first created.
+                            type: string
+                            maxLength: 32
+                          labels:
+                            description: Added to the pods.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          annotations:
+                            description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          env:
+                            description: Added to every container.
+                            type: array
+                            items:
+                              type: object
+                              description: As in a container.
+                              x-kubernetes-preserve-unknown-fields: true
+                          resources:
+                            type: object
+                            description: CPU and memory of the pod's first container.
+                            properties:
+                              requests:
+                                description: What the scheduler sets aside, by resource name.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                  pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                              limits:
+                                description: The most that the container may use, by resource name.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                  pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                              claims:
+                                description: "Not supported: remove it."
+                                x-kubernetes-preserve-unknown-fields: true
+                          schedulingPolicy:
+                            type: object
+                            description: Where pods may run. The most specific policy replaces the others whole.
+                            properties:
+                              schedulerName:
+                                description: The scheduler that places the pods.
+                                type: string
+                              nodeName:
+                                description: The one node to run on.
+                                type: string
+                              nodeSelector:
+                                description: Labels that a node must have.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              affinity:
+                                type: object
+                                description: As in a pod. Without `podAntiAffinity`, members prefer different nodes.
+                                x-kubernetes-preserve-unknown-fields: true
+                              tolerations:
+                                type: array
+                                items:
+                                  type: object
+                                  description: As in a pod.
+                                  x-kubernetes-preserve-unknown-fields: true
+                              topologySpreadConstraints:
+                                type: array
+                                items:
+                                  type: object
+                                  description: As in a pod.
+                                  x-kubernetes-preserve-unknown-fields: true
+                          volumeClaimTemplates:
+                            type: array
+                            description: Persistent volumes. A mount that has none gets an emptyDir.
+                            items:
+                              type: object
+                              required:
+                                - name
+                                - spec
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                                  description: The name of a volume that the definition mounts.
+                                labels:
+                                  description: Added to each claim.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: Added to each claim.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                persistentVolumeClaimName:
+                                  description: "Not supported: claims are named <template>-<pod>."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                spec:
+                                  type: object
+                                  required:
+                                    - resources
+                                  description: The claim that each member gets.
+                                  properties:
+                                    storageClassName:
+                                      description: Empty or absent means the default class.
+                                      type: string
+                                    accessModes:
+                                      description: ReadWriteOnce by default.
+                                      type: array
+                                      items:
+                                        type: string
+                                    resources:
+                                      type: object
+                                      required:
+                                        - requests
+                                      properties:
+                                        requests:
+                                          type: object
+                                          required:
+                                            - storage
+                                          properties:
+                                            storage:
+                                              x-kubernetes-int-or-string: true
+                                              pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                              description: The size. It can grow, and never shrink.
+                                        limits:
+                                          type: object
+                                          additionalProperties:
+                                            x-kubernetes-int-or-string: true
+                                            pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    volumeMode:
+                                      description: Filesystem by default.
+                                      type: string
+                                    volumeAttributesClassName:
+                                      description: As in a claim.
+                                      type: string
+                                    selector:
+                                      type: object
+                                      description: Which volumes may be bound.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    volumeName:
+                                      description: "Not supported: one volume cannot serve every member; use a selector."
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    dataSource:
+                                      description: "Not supported: remove it."
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    dataSourceRef:
+                                      description: "Not supported: remove it."
+                                      x-kubernetes-preserve-unknown-fields: true
+                          ordinals:
+                            type: object
+                            description: The ordinals that pods take, lowest first. By default they count from 0.
+                            properties:
+                              ranges:
+                                description: Both ends are included.
+                                maxItems: 1000
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - start
+                                    - end
+                                  properties:
+                                    start:
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 1000000
+                                    end:
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 1000000
+                              discrete:
+                                description: Single ordinals.
+                                maxItems: 1000
+                                type: array
+                                items:
+                                  type: integer
+                                  minimum: 0
+                                  maximum: 1000000
+                          persistentVolumeClaimRetentionPolicy:
+                            description: Whether claims outlive their members.
+                            type: object
+                            properties:
+                              whenDeleted:
+                                description: When the component is deleted; Delete by default.
+                                type: string
+                                enum:
+                                  - Retain
+                                  - Delete
+                              whenScaled:
+                                description: When a member is scaled in; Delete by default.
+                                type: string
+                                enum:
+                                  - Retain
+                                  - Delete
+                          volumes:
+                            description: Sources for volumes that the definition mounts.
+                            type: array
+                            items:
+                              type: object
+                              description: As in a pod.
+                              x-kubernetes-preserve-unknown-fields: true
+                          services:
+                            type: array
+                            description: Changes to the definition's services.
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 25
+                                  description: A service that the definition declares.
+                                serviceType:
+                                  description: ClusterIP by default.
+                                  type: string
+                                  enum:
+                                    - ClusterIP
+                                    - NodePort
+                                    - LoadBalancer
+                                annotations:
+                                  description: Added to the Service.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                podService:
+                                  description: Makes one Service for each pod.
+                                  type: boolean
+                          systemAccounts:
+                            type: array
+                            description: Changes to the definition's accounts.
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 40
+                                  pattern: ^[A-Za-z0-9]([\w-]*[A-Za-z0-9])?$
+                                  description: An account that the definition declares or, where the engine can add accounts, a new one.
+                                disabled:
+                                  description: Leaves the account out. An init account cannot be disabled.
+                                  type: boolean
+                                passwordConfig:
+                                  type: object
+                                  description: How the password is generated.
+                                  properties:
+                                    length:
+                                      description: 16 by default.
+                                      type: integer
+                                      minimum: 8
+                                      maximum: 32
+                                    numDigits:
+                                      description: 4 by default.
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 8
+                                    numSymbols:
+                                      description: 0 by default.
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 8
+                                    symbolCharacters:
+                                      description: The symbols to choose from; `!@#&*` by default.
+                                      type: string
+                                    letterCase:
+                                      description: MixedCases by default.
+                                      type: string
+                                      enum:
+                                        - LowerCases
+                                        - UpperCases
+                                        - MixedCases
+                                    seed:
+                                      description: The same seed gives the same password, to anyone who can read the seed.
+                                      type: string
+                                secretRef:
+                                  description: A Secret to copy the password from.
+                                  type: object
+                                  required:
+                                    - name
+                                  properties:
+                                    name:
+                                      type: string
+                                    namespace:
+                                      description: Another namespace works only if the Secret allows it with `keelson.dev/shared-with`.
+                                      type: string
+                                    password:
+                                      description: The key that holds the password; `password` by default.
+                                      type: string
+                                secretRefRevision:
+                                  description: A new value copies the password again.
+                                  type: string
+                          configs:
+                            type: array
+                            description: Settings for the definition's config files.
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 63
+                                  description: A config that the definition declares.
+                                variables:
+                                  description: Parameters for its files. A ComponentParameter overrides them.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                configMap:
+                                  description: "Not supported: set parameters in `variables`."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                configHash:
+                                  description: "Not supported: remove it."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                externalManaged:
+                                  description: "Not supported: remove it."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                reconfigure:
+                                  description: "Not supported: remove it."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                reconfigureAction:
+                                  description: "Not supported: remove it."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                reconfigureArgs:
+                                  description: "Not supported: remove it."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                restart:
+                                  description: "Not supported: the ParametersDefinition decides what needs a restart."
+                                  x-kubernetes-preserve-unknown-fields: true
+                          serviceAccountName:
+                            description: The pods run as this account, and mount its token.
+                            type: string
+                          network:
+                            description: The pods' name resolution.
+                            type: object
+                            properties:
+                              hostAliases:
+                                type: array
+                                items:
+                                  type: object
+                                  description: As in a pod.
+                                  x-kubernetes-preserve-unknown-fields: true
+                              dnsPolicy:
+                                type: string
+                                enum:
+                                  - ClusterFirst
+                                  - ClusterFirstWithHostNet
+                                  - Default
+                                  - None
+                              dnsConfig:
+                                type: object
+                                description: As in a pod.
+                                x-kubernetes-preserve-unknown-fields: true
+                              hostNetwork:
+                                description: "Not supported: remove it."
+                                x-kubernetes-preserve-unknown-fields: true
+                              hostPorts:
+                                description: "Not supported: remove it."
+                                x-kubernetes-preserve-unknown-fields: true
+                          instances:
+                            maxItems: 128
+                            type: array
+                            description: Members that differ from the rest.
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 54
+                                  pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                                  description: Becomes part of the names of its pods.
+                                replicas:
+                                  default: 1
+                                  description: How many of the component's replicas use this template.
+                                  type: integer
+                                  minimum: 0
+                                  maximum: 1000
+                                serviceVersion:
+                                  description: The version of the engine. By default, the highest on offer when first created.
+                                  type: string
+                                  maxLength: 32
+                                labels:
+                                  description: Added to the pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                env:
+                                  description: Added to every container.
+                                  type: array
+                                  items:
+                                    type: object
+                                    description: As in a container.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                resources:
+                                  type: object
+                                  description: CPU and memory of the pod's first container.
+                                  properties:
+                                    requests:
+                                      description: What the scheduler sets aside, by resource name.
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      description: The most that the container may use, by resource name.
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      description: "Not supported: remove it."
+                                      x-kubernetes-preserve-unknown-fields: true
+                                schedulingPolicy:
+                                  type: object
+                                  description: Where pods may run. The most specific policy replaces the others whole.
+                                  properties:
+                                    schedulerName:
+                                      description: The scheduler that places the pods.
+                                      type: string
+                                    nodeName:
+                                      description: The one node to run on.
+                                      type: string
+                                    nodeSelector:
+                                      description: Labels that a node must have.
+                                      type: object
+                                      additionalProperties:
+                                        type: string
+                                    affinity:
+                                      type: object
+                                      description: As in a pod. Without `podAntiAffinity`, members prefer different nodes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    tolerations:
+                                      type: array
+                                      items:
+                                        type: object
+                                        description: As in a pod.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                    topologySpreadConstraints:
+                                      type: array
+                                      items:
+                                        type: object
+                                        description: As in a pod.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                volumeClaimTemplates:
+                                  type: array
+                                  description: Persistent volumes. A mount that has none gets an emptyDir.
+                                  items:
+                                    type: object
+                                    required:
+                                      - name
+                                      - spec
+                                    properties:
+                                      name:
+                                        type: string
+                                        maxLength: 63
+                                        pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                                        description: The name of a volume that the definition mounts.
+                                      labels:
+                                        description: Added to each claim.
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      annotations:
+                                        description: Added to each claim.
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      persistentVolumeClaimName:
+                                        description: "Not supported: claims are named <template>-<pod>."
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      spec:
+                                        type: object
+                                        required:
+                                          - resources
+                                        description: The claim that each member gets.
+                                        properties:
+                                          storageClassName:
+                                            description: Empty or absent means the default class.
+                                            type: string
+                                          accessModes:
+                                            description: ReadWriteOnce by default.
+                                            type: array
+                                            items:
+                                              type: string
+                                          resources:
+                                            type: object
+                                            required:
+                                              - requests
+                                            properties:
+                                              requests:
+                                                type: object
+                                                required:
+                                                  - storage
+                                                properties:
+                                                  storage:
+                                                    x-kubernetes-int-or-string: true
+                                                    pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                                    description: The size. It can grow, and never shrink.
+                                              limits:
+                                                type: object
+                                                additionalProperties:
+                                                  x-kubernetes-int-or-string: true
+                                                  pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                          volumeMode:
+                                            description: Filesystem by default.
+                                            type: string
+                                          volumeAttributesClassName:
+                                            description: As in a claim.
+                                            type: string
+                                          selector:
+                                            type: object
+                                            description: Which volumes may be bound.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                          volumeName:
+                                            description: "Not supported: one volume cannot serve every member; use a selector."
+                                            x-kubernetes-preserve-unknown-fields: true
+                                          dataSource:
+                                            description: "Not supported: remove it."
+                                            x-kubernetes-preserve-unknown-fields: true
+                                          dataSourceRef:
+                                            description: "Not supported: remove it."
+                                            x-kubernetes-preserve-unknown-fields: true
+                                ordinals:
+                                  type: object
+                                  description: The ordinals that pods take, lowest first. By default they count from 0.
+                                  properties:
+                                    ranges:
+                                      description: Both ends are included.
+                                      maxItems: 1000
+                                      type: array
+                                      items:
+                                        type: object
+                                        required:
+                                          - start
+                                          - end
+                                        properties:
+                                          start:
+                                            type: integer
+                                            minimum: 0
+                                            maximum: 1000000
+                                          end:
+                                            type: integer
+                                            minimum: 0
+                                            maximum: 1000000
+                                    discrete:
+                                      description: Single ordinals.
+                                      maxItems: 1000
+                                      type: array
+                                      items:
+                                        type: integer
+                                        minimum: 0
+                                        maximum: 1000000
+                                compDef:
+                                  description: "Not supported: instances share their component's definition."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                canary:
+                                  description: "Not supported: remove it."
+                                  x-kubernetes-preserve-unknown-fields: true
+                          flatInstanceOrdinal:
+                            description: Leaves the template's name out of pod names. Each template then needs `ordinals`.
+                            type: boolean
+                          offlineInstances:
+                            description: Pod names to skip. Lower `replicas` too, or another pod takes the place.
+                            maxItems: 1000
+                            type: array
+                            items:
+                              type: string
+                          instanceUpdateStrategy:
+                            description: How a change reaches running pods.
+                            type: object
+                            properties:
+                              type:
+                                description: With OnDelete, a pod changes only when you delete it.
+                                type: string
+                                enum:
+                                  - RollingUpdate
+                                  - OnDelete
+                              rollingUpdate:
+                                type: object
+                                properties:
+                                  replicas:
+                                    description: How many members to update, as a number or a percentage.
+                                    x-kubernetes-int-or-string: true
+                                  maxUnavailable:
+                                    description: An upper bound. Keelson rolls one member at a time.
+                                    x-kubernetes-int-or-string: true
+                          podUpdatePolicy:
+                            description: StrictInPlace holds back a change that needs a new pod.
+                            type: string
+                            enum:
+                              - StrictInPlace
+                              - PreferInPlace
+                          podUpgradePolicy:
+                            description: A new image always gets a new pod.
+                            type: string
+                            enum:
+                              - StrictInPlace
+                              - PreferInPlace
+                          disableExporter:
+                            description: False adds the definition's exporter container, if it has one.
+                            type: boolean
+                          stop:
+                            description: Removes the pods and keeps everything else.
+                            type: boolean
+                          parallelPodManagementConcurrency:
+                            description: "Not supported: remove it."
+                            x-kubernetes-preserve-unknown-fields: true
+                          enableInstanceAPI:
+                            description: "Not supported: remove it."
+                            x-kubernetes-preserve-unknown-fields: true
+                          serviceRefs:
+                            description: "Not supported: remove it."
+                            x-kubernetes-preserve-unknown-fields: true
+                          tls:
+                            description: "Not supported: remove it."
+                            x-kubernetes-preserve-unknown-fields: true
+                          issuer:
+                            description: "Not supported: remove it."
+                            x-kubernetes-preserve-unknown-fields: true
+                      shardTemplates:
+                        maxItems: 128
+                        type: array
+                        description: Shards that differ from the rest.
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 15
+                              pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                              description: Identifies the template, in a label on its shards.
+                            shards:
+                              description: How many of the sharding's shards follow this template.
+                              type: integer
+                              minimum: 0
+                              maximum: 2048
+                            shardIDs:
+                              description: Shards that it takes first, by the last part of their names.
+                              maxItems: 2048
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 6
+                                pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                            replicas:
+                              description: How many members there are.
+                              type: integer
+                              minimum: 0
+                              maximum: 1000
+                            serviceVersion:
+                              description: The version of the engine. By default, the highest on offer when first created.
+                              type: string
+                              maxLength: 32
+                            labels:
+                              description: Added to the pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            env:
+                              description: Added to every container.
+                              type: array
+                              items:
+                                type: object
+                                description: As in a container.
+                                x-kubernetes-preserve-unknown-fields: true
+                            resources:
+                              type: object
+                              description: CPU and memory of the pod's first container.
+                              properties:
+                                requests:
+                                  description: What the scheduler sets aside, by resource name.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  description: The most that the container may use, by resource name.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  description: "Not supported: remove it."
+                                  x-kubernetes-preserve-unknown-fields: true
+                            schedulingPolicy:
+                              type: object
+                              description: Where pods may run. The most specific policy replaces the others whole.
+                              properties:
+                                schedulerName:
+                                  description: The scheduler that places the pods.
+                                  type: string
+                                nodeName:
+                                  description: The one node to run on.
+                                  type: string
+                                nodeSelector:
+                                  description: Labels that a node must have.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  type: object
+                                  description: As in a pod. Without `podAntiAffinity`, members prefer different nodes.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    description: As in a pod.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                topologySpreadConstraints:
+                                  type: array
+                                  items:
+                                    type: object
+                                    description: As in a pod.
+                                    x-kubernetes-preserve-unknown-fields: true
+                            volumeClaimTemplates:
+                              type: array
+                              description: Persistent volumes. A mount that has none gets an emptyDir.
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - spec
+                                properties:
+                                  name:
+                                    type: string
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                                    description: The name of a volume that the definition mounts.
+                                  labels:
+                                    description: Added to each claim.
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  annotations:
+                                    description: Added to each claim.
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  persistentVolumeClaimName:
+                                    description: "Not supported: claims are named <template>-<pod>."
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  spec:
+                                    type: object
+                                    required:
+                                      - resources
+                                    description: The claim that each member gets.
+                                    properties:
+                                      storageClassName:
+                                        description: Empty or absent means the default class.
+                                        type: string
+                                      accessModes:
+                                        description: ReadWriteOnce by default.
+                                        type: array
+                                        items:
+                                          type: string
+                                      resources:
+                                        type: object
+                                        required:
+                                          - requests
+                                        properties:
+                                          requests:
+                                            type: object
+                                            required:
+                                              - storage
+                                            properties:
+                                              storage:
+                                                x-kubernetes-int-or-string: true
+                                                pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                                description: The size. It can grow, and never shrink.
+                                          limits:
+                                            type: object
+                                            additionalProperties:
+                                              x-kubernetes-int-or-string: true
+                                              pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                      volumeMode:
+                                        description: Filesystem by default.
+                                        type: string
+                                      volumeAttributesClassName:
+                                        description: As in a claim.
+                                        type: string
+                                      selector:
+                                        type: object
+                                        description: Which volumes may be bound.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      volumeName:
+                                        description: "Not supported: one volume cannot serve every member; use a selector."
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      dataSource:
+                                        description: "Not supported: remove it."
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      dataSourceRef:
+                                        description: "Not supported: remove it."
+                                        x-kubernetes-preserve-unknown-fields: true
+                            ordinals:
+                              type: object
+                              description: The ordinals that pods take, lowest first. By default they count from 0.
+                              properties:
+                                ranges:
+                                  description: Both ends are included.
+                                  maxItems: 1000
+                                  type: array
+                                  items:
+                                    type: object
+                                    required:
+                                      - start
+                                      - end
+                                    properties:
+                                      start:
+                                        type: integer
+                                        minimum: 0
+                                        maximum: 1000000
+                                      end:
+                                        type: integer
+                                        minimum: 0
+                                        maximum: 1000000
+                                discrete:
+                                  description: Single ordinals.
+                                  maxItems: 1000
+                                  type: array
+                                  items:
+                                    type: integer
+                                    minimum: 0
+                                    maximum: 1000000
+                            instances:
+                              maxItems: 128
+                              type: array
+                              description: Members that differ from the rest.
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    maxLength: 54
+                                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                                    description: Becomes part of the names of its pods.
+                                  replicas:
+                                    default: 1
+                                    description: How many of the component's replicas use this template.
+                                    type: integer
+                                    minimum: 0
+                                    maximum: 1000
+                                  serviceVersion:
+                                    description: The version of the engine. By default, the highest on offer when first created.
+                                    type: string
+                                    maxLength: 32
+                                  labels:
+                                    description: Added to the pods.
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  annotations:
+                                    description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  env:
+                                    description: Added to every container.
+                                    type: array
+                                    items:
+                                      type: object
+                                      description: As in a container.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                  resources:
+                                    type: object
+                                    description: CPU and memory of the pod's first container.
+                                    properties:
+                                      requests:
+                                        description: What the scheduler sets aside, by resource name.
+                                        type: object
+                                        additionalProperties:
+                                          x-kubernetes-int-or-string: true
+                                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                      limits:
+                                        description: The most that the container may use, by resource name.
+                                        type: object
+                                        additionalProperties:
+                                          x-kubernetes-int-or-string: true
+                                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                      claims:
+                                        description: "Not supported: remove it."
+                                        x-kubernetes-preserve-unknown-fields: true
+                                  schedulingPolicy:
+                                    type: object
+                                    description: Where pods may run. The most specific policy replaces the others whole.
+                                    properties:
+                                      schedulerName:
+                                        description: The scheduler that places the pods.
+                                        type: string
+                                      nodeName:
+                                        description: The one node to run on.
+                                        type: string
+                                      nodeSelector:
+                                        description: Labels that a node must have.
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      affinity:
+                                        type: object
+                                        description: As in a pod. Without `podAntiAffinity`, members prefer different nodes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      tolerations:
+                                        type: array
+                                        items:
+                                          type: object
+                                          description: As in a pod.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      topologySpreadConstraints:
+                                        type: array
+                                        items:
+                                          type: object
+                                          description: As in a pod.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                  volumeClaimTemplates:
+                                    type: array
+                                    description: Persistent volumes. A mount that has none gets an emptyDir.
+                                    items:
+                                      type: object
+                                      required:
+                                        - name
+                                        - spec
+                                      properties:
+                                        name:
+                                          type: string
+                                          maxLength: 63
+                                          pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                                          description: The name of a volume that the definition mounts.
+                                        labels:
+                                          description: Added to each claim.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                        annotations:
+                                          description: Added to each claim.
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                        persistentVolumeClaimName:
+                                          description: "Not supported: claims are named <template>-<pod>."
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        spec:
+                                          type: object
+                                          required:
+                                            - resources
+                                          description: The claim that each member gets.
+                                          properties:
+                                            storageClassName:
+                                              description: Empty or absent means the default class.
+                                              type: string
+                                            accessModes:
+                                              description: ReadWriteOnce by default.
+                                              type: array
+                                              items:
+                                                type: string
+                                            resources:
+                                              type: object
+                                              required:
+                                                - requests
+                                              properties:
+                                                requests:
+                                                  type: object
+                                                  required:
+                                                    - storage
+                                                  properties:
+                                                    storage:
+                                                      x-kubernetes-int-or-string: true
+                                                      pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                                      description: The size. It can grow, and never shrink.
+                                                limits:
+                                                  type: object
+                                                  additionalProperties:
+                                                    x-kubernetes-int-or-string: true
+                                                    pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                            volumeMode:
+                                              description: Filesystem by default.
+                                              type: string
+                                            volumeAttributesClassName:
+                                              description: As in a claim.
+                                              type: string
+                                            selector:
+                                              type: object
+                                              description: Which volumes may be bound.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            volumeName:
+                                              description: "Not supported: one volume cannot serve every member; use a selector."
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            dataSource:
+                                              description: "Not supported: remove it."
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            dataSourceRef:
+                                              description: "Not supported: remove it."
+                                              x-kubernetes-preserve-unknown-fields: true
+                                  ordinals:
+                                    type: object
+                                    description: The ordinals that pods take, lowest first. By default they count from 0.
+                                    properties:
+                                      ranges:
+                                        description: Both ends are included.
+                                        maxItems: 1000
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - start
+                                            - end
+                                          properties:
+                                            start:
+                                              type: integer
+                                              minimum: 0
+                                              maximum: 1000000
+                                            end:
+                                              type: integer
+                                              minimum: 0
+                                              maximum: 1000000
+                                      discrete:
+                                        description: Single ordinals.
+                                        maxItems: 1000
+                                        type: array
+                                        items:
+                                          type: integer
+                                          minimum: 0
+                                          maximum: 1000000
+                                  compDef:
+                                    description: "Not supported: instances share their component's definition."
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  canary:
+                                    description: "Not supported: remove it."
+                                    x-kubernetes-preserve-unknown-fields: true
+                            flatInstanceOrdinal:
+                              description: Leaves the template's name out of pod names. Each template then needs `ordinals`.
+                              type: boolean
+                            compDef:
+                              description: "Not supported: shards share their sharding's definition."
+                              x-kubernetes-preserve-unknown-fields: true
+                            shardingDef:
+                              description: "Not supported: shards share their sharding's definition."
+                              x-kubernetes-preserve-unknown-fields: true
+                      offline:
+                        description: Full names of shards to drain and remove. Lower `shards` too, or another takes the place.
+                        maxItems: 2048
+                        type: array
+                        items:
+                          type: string
                 backup:
                   description: "Not supported: remove it."
                   x-kubernetes-preserve-unknown-fields: true
@@ -846,7 +1949,7 @@ spec:
                           - Failed
                           - Deleting
                       message:
-                        description: What is wrong, by pod.
+                        description: What is wrong, by pod or shard.
                         type: object
                         additionalProperties:
                           type: string
@@ -856,6 +1959,49 @@ spec:
                       upToDate:
                         description: Whether the members run the present spec.
                         type: boolean
+                shardings:
+                  description: Each sharding, by name. A shard's own state is on its Component.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      phase:
+                        type: string
+                        enum:
+                          - Creating
+                          - Running
+                          - Updating
+                          - Stopping
+                          - Stopped
+                          - Starting
+                          - Failed
+                          - Deleting
+                      message:
+                        description: What is wrong, by pod or shard.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      observedGeneration:
+                        description: The generation that this status describes.
+                        type: integer
+                      upToDate:
+                        description: Whether the members run the present spec.
+                        type: boolean
+                      shards:
+                        description: How many shards exist.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      readyShards:
+                        description: How many of them are running the present spec.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      drainingShards:
+                        description: How many of them are being emptied.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
                 conditions:
                   description: The latest observations, one of each type.
                   type: array

@@ -310,7 +310,7 @@ spec:
                       filePathPattern:
                         type: string
                 exporter:
-                  description: Where metrics are served, and the container that `disableExporter` leaves out.
+                  description: "Where metrics are served, and the container that `disableExporter: false` adds."
                   type: object
                   properties:
                     containerName:

@@ -321,7 +321,9 @@ spec:
                     properties:
                       name:
                         type: string
-                        description: An account that the definition declares.
+                        maxLength: 40
+                        pattern: ^[A-Za-z0-9]([\w-]*[A-Za-z0-9])?$
+                        description: An account that the definition declares or, where the engine can add accounts, a new one.
                       disabled:
                         description: Leaves the account out. An init account cannot be disabled.
                         type: boolean
@@ -689,7 +691,7 @@ spec:
                     - StrictInPlace
                     - PreferInPlace
                 disableExporter:
-                  description: Leaves out the definition's exporter container, if it has one.
+                  description: False adds the definition's exporter container, if it has one.
                   type: boolean
                 stop:
                   description: Removes the pods and keeps everything else.

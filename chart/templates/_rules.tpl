@@ -25,6 +25,7 @@
   verbs: [get]
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "clusterdefinitions" "create") }}
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentdefinitions" "create") }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "shardingdefinitions" "create") }}
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentversions" "create") }}
 {{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "parametersdefinitions" "create") }}
 {{- end }}

@@ -1,9 +1,10 @@
 // Cluster: the object that a user writes.
 import { z } from 'zod';
-import { componentFields, componentPhase, schedulingPolicy, terminationPolicy } from './component-spec.ts';
+import { componentFields, componentPhase, podFields, schedulingPolicy, terminationPolicy } from './component-spec.ts';
 import type { ServiceSpec } from './core.ts';
 import {
   conditions,
+  count,
   dnsLabel,
   flag,
   LIMITS,
@@ -28,6 +29,43 @@ const componentSpec = z.strictObject({
 });
 export type ComponentSpec = z.infer<typeof componentSpec>;
 
+const shardCount = z.int32().min(0).max(LIMITS.shards).optional();
+const { replicas, instances, flatInstanceOrdinal } = componentFields;
+
+const shardTemplate = z.strictObject({
+  name: dnsLabel(15).describe('Identifies the template, in a label on its shards.'),
+  shards: shardCount.describe("How many of the sharding's shards follow this template."),
+  shardIDs: z
+    .array(dnsLabel(6))
+    .max(LIMITS.shards)
+    .optional()
+    .describe('Shards that it takes first, by the last part of their names.'),
+  replicas: replicas.meta({ default: undefined }),
+  ...podFields,
+  instances,
+  flatInstanceOrdinal,
+  compDef: refused("shards share their sharding's definition"),
+  shardingDef: refused("shards share their sharding's definition"),
+});
+
+const sharding = z.strictObject({
+  name: dnsLabel(15).describe("The sharding's name. Each shard is a component named <name>-<id>."),
+  shardingDef: z
+    .string()
+    .max(64)
+    .optional()
+    .describe("A ShardingDefinition's name, a prefix of it, or a regular expression."),
+  shards: shardCount.describe('How many shards there are. A shard is drained before it is removed.'),
+  template: componentSpec.extend({ name: text('Not used.') }).describe('What each shard is.'),
+  shardTemplates: namedList(shardTemplate, 'Shards that differ from the rest.').max(LIMITS.components).optional(),
+  offline: z
+    .array(z.string())
+    .max(LIMITS.shards)
+    .optional()
+    .describe('Full names of shards to drain and remove. Lower `shards` too, or another takes the place.'),
+});
+export type ShardingSpec = z.infer<typeof sharding>;
+
 export const serviceFields = {
   name: z.string().max(25).describe('Identifies this entry.'),
   serviceName: z.string().max(25).optional().describe("A suffix for the Service's name."),
@@ -38,7 +76,7 @@ export const serviceFields = {
 
 const clusterService = z.strictObject({
   ...serviceFields,
-  componentSelector: text('Sends traffic only to this component.'),
+  componentSelector: text('Sends traffic only to this component or sharding.'),
 });
 export type ClusterService = z.infer<typeof clusterService>;
 
@@ -63,11 +101,24 @@ const spec = z
     services: namedList(clusterService, 'Services beyond those of the definitions.').optional(),
     schedulingPolicy: schedulingPolicy.optional(),
     runtimeClassName: text('The RuntimeClass of every pod.'),
-    shardings: refused(),
+    shardings: namedList(sharding, 'Groups of like components that each hold a part of the data.').max(16).optional(),
     backup: refused(),
     restore: refused(),
   })
   .meta({ 'x-kubernetes-validations': [keepsItsValue('clusterDef')] });
+
+const part = z.strictObject({
+  phase: componentPhase.optional(),
+  message: textMap('What is wrong, by pod or shard.'),
+  observedGeneration,
+  upToDate: flag('Whether the members run the present spec.'),
+});
+
+const shardingPart = part.extend({
+  shards: count('How many shards exist.'),
+  readyShards: count('How many of them are running the present spec.'),
+  drainingShards: count('How many of them are being emptied.'),
+});
 
 const status = z.strictObject({
   observedGeneration,
@@ -75,18 +126,11 @@ const status = z.strictObject({
     .enum(['Creating', 'Running', 'Updating', 'Stopping', 'Stopped', 'Deleting', 'Failed', 'Abnormal'])
     .optional(),
   message: text('What Keelson is doing or waiting for, or why the spec is invalid.'),
-  components: z
-    .record(
-      z.string(),
-      z.strictObject({
-        phase: componentPhase.optional(),
-        message: textMap('What is wrong, by pod.'),
-        observedGeneration,
-        upToDate: flag('Whether the members run the present spec.'),
-      }),
-    )
+  components: z.record(z.string(), part).optional().describe('Each component, by name.'),
+  shardings: z
+    .record(z.string(), shardingPart)
     .optional()
-    .describe('Each component, by name.'),
+    .describe("Each sharding, by name. A shard's own state is on its Component."),
   conditions,
 });
 

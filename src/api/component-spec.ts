@@ -79,7 +79,7 @@ export type Ordinals = z.infer<typeof ordinals>;
 const replicas = z.int32().min(0).max(LIMITS.replicas).optional().meta({ default: 1 });
 
 /** The fields that an instance template can override. */
-const podFields = {
+export const podFields = {
   serviceVersion: z
     .string()
     .max(32)
@@ -119,7 +119,11 @@ export const passwordConfig = z
 export type PasswordConfig = z.infer<typeof passwordConfig>;
 
 const account = z.strictObject({
-  name: z.string().describe('An account that the definition declares.'),
+  name: z
+    .string()
+    .max(40)
+    .regex(/^[A-Za-z0-9]([\w-]*[A-Za-z0-9])?$/, 'use letters, digits, and inner hyphens or underscores')
+    .describe('An account that the definition declares or, where the engine can add accounts, a new one.'),
   disabled: flag('Leaves the account out. An init account cannot be disabled.'),
   passwordConfig: passwordConfig.optional(),
   secretRef: z
@@ -214,7 +218,7 @@ export const componentFields = {
     .refine((policy) => policy !== 'StrictInPlace', 'StrictInPlace is not supported; a new image always gets a new pod')
     .optional()
     .describe('A new image always gets a new pod.'),
-  disableExporter: flag("Leaves out the definition's exporter container, if it has one."),
+  disableExporter: flag("False adds the definition's exporter container, if it has one."),
   stop: flag('Removes the pods and keeps everything else.'),
   parallelPodManagementConcurrency: refused(),
   enableInstanceAPI: refused(),

@@ -51,3 +51,7 @@ export type SwitchoverRequest = z.infer<typeof switchoverRequest>;
 /** Asks that the pods and claims with these UIDs be replaced by empty ones. Their successors have other UIDs. */
 export const rebuildRequest = z.object({ uids: z.array(z.string()) });
 export type RebuildRequest = z.infer<typeof rebuildRequest>;
+
+/** How far the emptying of a shard has come. The time that it began survives restarts, so its budget does too. */
+export const drain = z.object({ since: z.string(), held: z.string().optional() });
+export type Drain = z.infer<typeof drain>;

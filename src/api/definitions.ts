@@ -37,7 +37,13 @@ const topology = z.strictObject({
     }),
     'The components that a Cluster of this topology has.',
   ).optional(),
-  shardings: refused(),
+  shardings: namedList(
+    z.strictObject({
+      name: dnsLabel(16),
+      shardingDef: z.string().max(64).describe("A ShardingDefinition's name, a prefix of it, or a regular expression."),
+    }),
+    'The shardings that a Cluster of this topology has.',
+  ).optional(),
   orders: z
     .strictObject({ provision: stages('created'), update: stages('updated'), terminate: stages('deleted') })
     .optional(),
@@ -120,7 +126,7 @@ const componentDefinitionSpec = z.strictObject({
       scrapeScheme: z.enum(['http', 'https']).optional(),
     })
     .optional()
-    .describe('Where metrics are served, and the container that `disableExporter` leaves out.'),
+    .describe('Where metrics are served, and the container that `disableExporter: false` adds.'),
   podManagementPolicy: z
     .enum(['OrderedReady', 'Parallel'])
     .optional()
@@ -167,3 +173,51 @@ export const componentVersionSchema = resource(
   definitionStatus.extend({ serviceVersions: text('The versions, comma-separated.') }),
 );
 export type ComponentVersion = z.infer<typeof componentVersionSchema>;
+
+const shardStrategy = z.enum(['Serial', 'BestEffortParallel', 'Parallel']).optional();
+
+export const shardingDefinitionSchema = resource(
+  'How to run a group of like components as shards.',
+  z.strictObject({
+    template: z
+      .strictObject({
+        compDef: z.string().describe("A ComponentDefinition's name, a prefix of it, or a regular expression."),
+      })
+      .describe('What each shard is.'),
+    shardsLimit: z
+      .strictObject({ minShards: z.int32().min(0), maxShards: z.int32().min(0) })
+      .optional()
+      .describe('The sizes that a sharding may have.'),
+    provisionStrategy: shardStrategy.describe('Serial, the default, creates a shard once the one before it runs.'),
+    updateStrategy: shardStrategy.describe('Serial, the default, updates a shard once the one before it has settled.'),
+    systemAccounts: namedList(
+      z.strictObject({ name: z.string(), shared: flag('Gives all shards one password.') }),
+      "Changes to the shards' accounts.",
+    ).optional(),
+    lifecycleActions: z
+      .strictObject({
+        shardRemove: z
+          .strictObject({
+            timeoutSeconds: z
+              .int32()
+              .optional()
+              .describe(
+                'One budget for emptying a shard, over all retries and pauses; 3600 by default, none if negative.',
+              ),
+            nonBlocking: flag('Emptying a shard never blocks other work.'),
+            exec: refused(),
+            http: refused(),
+            grpc: refused(),
+          })
+          .optional(),
+        shardAdd: refused(),
+        postProvision: refused(),
+        preTerminate: refused(),
+      })
+      .optional()
+      .describe('What happens when shards come and go.'),
+    tls: refused(),
+  }),
+  definitionStatus,
+);
+export type ShardingDefinition = z.infer<typeof shardingDefinitionSchema>;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Metadata } from './kind.ts';
 import { QUANTITY } from './quantity.ts';
 
-export const LIMITS = { replicas: 1000, components: 128, ordinal: 1_000_000 } as const;
+export const LIMITS = { replicas: 1000, components: 128, shards: 2048, ordinal: 1_000_000 } as const;
 
 export const text = (description: string) => z.string().optional().describe(description);
 export const flag = (description: string) => z.boolean().optional().describe(description);

@@ -10,6 +10,7 @@ export type Cluster = cluster.Cluster;
 export type Component = component.Component;
 export type ClusterDefinition = definitions.ClusterDefinition;
 export type ComponentDefinition = definitions.ComponentDefinition;
+export type ShardingDefinition = definitions.ShardingDefinition;
 export type ComponentVersion = definitions.ComponentVersion;
 export type ParametersDefinition = parameters.ParametersDefinition;
 export type ComponentParameter = parameters.ComponentParameter;
@@ -25,6 +26,12 @@ export const ComponentDefinition = defineKind<ComponentDefinition>(
   APPS,
   'ComponentDefinition',
   'componentdefinitions',
+  false,
+);
+export const ShardingDefinition = defineKind<ShardingDefinition>(
+  APPS,
+  'ShardingDefinition',
+  'shardingdefinitions',
   false,
 );
 export const ComponentVersion = defineKind<ComponentVersion>(APPS, 'ComponentVersion', 'componentversions', false);

@@ -10,6 +10,8 @@ export const LABEL = {
   pod: 'apps.kubeblocks.io/pod-name',
   claimTemplate: 'apps.kubeblocks.io/vct-name',
   instanceTemplate: 'apps.kubeblocks.io/instance-template',
+  sharding: 'apps.kubeblocks.io/sharding-name',
+  shardTemplate: 'apps.kubeblocks.io/shard-template',
   account: 'apps.kubeblocks.io/system-account',
   role: 'kubeblocks.io/role',
   workload: 'workloads.kubeblocks.io/instance',
@@ -30,7 +32,9 @@ export const ANNOTATION = {
   switchover: 'keelson.dev/switchover',
   /** On a Component: a `RebuildRequest`. */
   rebuild: 'keelson.dev/rebuild',
-  /** On a Component: its Cluster has let go of it, so its volumes follow the retention policy. */
+  /** On a shard's Component: a `Drain`. */
+  drain: 'keelson.dev/drain',
+  /** On a Component: its Cluster has let go of it. The value, Retain or Delete, is for its volumes. */
   retired: 'keelson.dev/retired',
   /** On a Component: the generation of the Cluster that last changed it. */
   clusterGeneration: 'keelson.dev/cluster-generation',

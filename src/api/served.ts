@@ -2,7 +2,12 @@
 import type { z } from 'zod';
 import { clusterSchema } from './cluster.ts';
 import { componentSchema } from './component.ts';
-import { clusterDefinitionSchema, componentDefinitionSchema, componentVersionSchema } from './definitions.ts';
+import {
+  clusterDefinitionSchema,
+  componentDefinitionSchema,
+  componentVersionSchema,
+  shardingDefinitionSchema,
+} from './definitions.ts';
 import type { Kind, KubeObject } from './kind.ts';
 import * as kinds from './kinds.ts';
 import { opsRequestSchema } from './operations.ts';
@@ -54,6 +59,13 @@ export const SERVED: readonly Served[] = [
     schema: componentVersionSchema,
     shortName: 'cmpv',
     columns: { VERSIONS: '.status.serviceVersions', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.ShardingDefinition,
+    schema: shardingDefinitionSchema,
+    shortName: 'sdd',
+    columns: { TEMPLATE: '.spec.template.compDef', STATUS },
     wideColumns: message,
   },
   {

@@ -2,6 +2,7 @@
 import type { KubeObject } from '../api/kind.ts';
 import type { Dial } from '../kube/dial.ts';
 import type { Logger } from '../kube/log.ts';
+import type { Monitors } from './component/monitors.ts';
 import type { Catalogue } from './definitions/catalogue.ts';
 import type { Store } from './store.ts';
 
@@ -9,6 +10,7 @@ export interface Context {
   readonly store: Store;
   readonly log: Logger;
   readonly dial: Dial;
+  readonly monitors: Monitors;
   readonly clusterDomain: string;
   readonly catalogue: () => Catalogue;
   readonly record: (object: KubeObject, type: 'Normal' | 'Warning', reason: string, message: string) => void;

@@ -12,12 +12,23 @@ import { budgetOf, servicesOf } from './component/services.ts';
 import { intentOf } from './component/situation.ts';
 
 /** Passwords are left empty: they are generated in the cluster, and never printed. */
-export function renderCluster({ components, services }: ResolvedCluster, clusterDomain: string): KubeObject[] {
-  return [...components.flatMap((component) => renderComponent(component, clusterDomain)), ...services];
+export function renderCluster(
+  { components, shardings, services }: ResolvedCluster,
+  clusterDomain: string,
+): KubeObject[] {
+  const shards = shardings.flatMap(({ shards: all, resolveShard }) =>
+    all.flatMap(({ component }) => resolveShard(component) ?? []),
+  );
+  return [...[...components, ...shards].flatMap((component) => renderComponent(component, clusterDomain)), ...services];
 }
 
 function renderComponent(resolved: Resolved, clusterDomain: string): KubeObject[] {
-  const { record, configuration } = intentOf(resolved, { pods: [], claims: [], secrets: [] }, clusterDomain);
+  const { record, configuration } = intentOf(
+    resolved,
+    { pods: [], claims: [], secrets: [], services: [] },
+    clusterDomain,
+    [],
+  );
   const members = resolved.spec.stop ? [] : record.members;
   return [
     resolved.component,

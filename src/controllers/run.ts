@@ -13,6 +13,7 @@ import type { Logger } from '../kube/log.ts';
 import { WorkQueue } from '../kube/queue.ts';
 import { clusterController } from './cluster/controller.ts';
 import { componentController } from './component/controller.ts';
+import { Monitors } from './component/monitors.ts';
 import { trimPod } from './component/pod.ts';
 import type { Context, ControllerFactory } from './controller.ts';
 import { definitionController, watchDefinitions } from './definitions/controller.ts';
@@ -46,12 +47,14 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
     store.watch(kind, { labelSelector: MANAGED });
   const catalogue = watchDefinitions(store);
 
+  const dial = dialerFor(client);
   const context: Context = {
     store,
     log,
     clusterDomain,
     catalogue,
-    dial: dialerFor(client),
+    dial,
+    monitors: new Monitors(dial),
     record: createRecorder(client, log).record,
   };
   const running = CONTROLLERS.map((create) => withQueue(context, create));

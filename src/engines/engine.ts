@@ -5,9 +5,21 @@
 import type { Duplex } from 'node:stream';
 import type { Resources } from '../api/component-spec.ts';
 import type { EnvVar, Pod } from '../api/core.ts';
-import type { ClusterDefinition, ComponentDefinition, ComponentVersion, ParametersDefinition } from '../api/kinds.ts';
+import type {
+  ClusterDefinition,
+  ComponentDefinition,
+  ComponentVersion,
+  ParametersDefinition,
+  ShardingDefinition,
+} from '../api/kinds.ts';
+import type { Sharder } from './sharder.ts';
 
-export type Definition = ClusterDefinition | ComponentDefinition | ComponentVersion | ParametersDefinition;
+export type Definition =
+  | ClusterDefinition
+  | ComponentDefinition
+  | ComponentVersion
+  | ParametersDefinition
+  | ShardingDefinition;
 
 /** File contents by file name, by the name of an entry in the definition's `configs`. */
 export type Files = Readonly<Record<string, Readonly<Record<string, string>>>>;
@@ -32,6 +44,16 @@ export interface Member {
   readonly host: string;
   readonly fate: Fate;
   readonly pod?: Pod;
+  readonly resources?: Resources;
+  /** Set if it has a NodePort or LoadBalancer Service of its own; `pending` until that has an address. */
+  readonly exposed?: Exposure | 'pending';
+}
+
+/** Where clients outside the Kubernetes cluster reach one member. */
+export interface Exposure {
+  readonly host: string;
+  /** By the name of the Service's port. */
+  readonly ports: Readonly<Record<string, number>>;
 }
 
 export interface Account {
@@ -41,11 +63,27 @@ export interface Account {
 
 /** One component's members, those that are leaving included. */
 export interface Group {
+  /** The Component's full name. */
+  readonly name: string;
   readonly members: readonly Member[];
   /** True until the group has served for the first time. Until then its members and dynamic parameters do not change. */
   readonly founding: boolean;
   readonly parameters: Parameters;
   readonly accounts: Readonly<Record<string, Account>>;
+  /** What the driver's view last asked to have kept. It lives as long as the volumes do. */
+  readonly memory: Memory;
+  /** The Cluster's other components. A shard has none: what joins shards is the `Sharder`'s business. */
+  readonly peers: readonly Peer[];
+}
+
+export type Memory = Readonly<Record<string, string>>;
+
+export interface Peer<R extends Report = Report> {
+  readonly name: string;
+  /** The name of its Engine. */
+  readonly engine: string | undefined;
+  /** Absent until its members have had their first say, which is not the same as its having none. */
+  readonly heard?: { readonly group: Group; readonly reports: Reports<R> };
 }
 
 /** What one member says of itself. An engine adds whatever its moves depend on. */
@@ -73,12 +111,17 @@ export interface View {
   readonly available: boolean;
   readonly leader?: string;
   readonly members: ReadonlyMap<string, MemberView>;
+  /** Replaces the group's memory, before any step is taken. Each change costs a write, so keep it small and still. */
+  readonly memory?: Memory;
 }
 
 export type Move =
   | { readonly kind: 'done' }
   | { readonly kind: 'wait'; readonly message: string }
   | { readonly kind: 'step'; readonly reason: string; readonly message: string; readonly run: () => Promise<void> };
+
+/** Thrown by a step when a server rejects a parameter's value. The last good parameters then come back into force. */
+export class ParameterRefused extends Error {}
 
 export const done = { kind: 'done' } as const;
 export const wait = (message: string) => ({ kind: 'wait', message }) as const;
@@ -119,11 +162,17 @@ export interface Engine {
   readonly defaults: Files;
   /** Files that follow from the group, such as a list of members. */
   generate(group: Group): Files;
-  /** Variables for the first container. Credentials come from the Secret that `secretOf` names. */
-  environment(pod: Provisions & { readonly secretOf: (account: string) => string }): EnvVar[];
-  /** Resources that the server reads once, so that changing them takes a restart. */
-  readonly readAtStart: readonly string[];
+  /** Variables for one container. Credentials come from the Secret that `secretOf` names. */
+  environment(
+    pod: Provisions & { readonly container: string; readonly secretOf: (account: string) => string },
+  ): EnvVar[];
+  /** What the server reads only once, so that changing it takes a restart. */
+  readonly readAtStart: readonly ('cpu' | 'memory' | 'credentials')[];
+  /** Whether the driver also creates accounts that a Cluster lists and the definition does not. */
+  readonly addsAccounts?: boolean;
   /** Problems with a spec that the schemas cannot see, each opening with its field. */
   check(pod: Provisions): string[];
   connect(link: Link): Driver;
+  /** Present if the shards of a sharding hold parts of one body of data. */
+  readonly shard?: (dial: Link['dial']) => Sharder;
 }

@@ -1,68 +1,125 @@
-// The Cluster controller: writes a Component for each part of a Cluster, in the topology's order, and sums them up.
-import { Claim, Service } from '../../api/core.ts';
-import { keyOf, type Kind, refOf } from '../../api/kind.ts';
+// The Cluster controller: writes a Component for each component and shard of a Cluster, and sums them up.
+import { Claim, Secret, Service } from '../../api/core.ts';
+import { keyOf, type Kind, type KubeObject, refOf } from '../../api/kind.ts';
 import { Cluster, Component } from '../../api/kinds.ts';
-import { ANNOTATION, LABEL } from '../../api/labels.ts';
-import { listOf, messageOf, summarise } from '../../api/problems.ts';
+import { LABEL } from '../../api/labels.ts';
+import { messageOf, summarise } from '../../api/problems.ts';
 import { isApiError } from '../../kube/errors.ts';
+import { isShard } from '../component/peers.ts';
 import { labelledFor } from '../component/stored.ts';
-import type { Context, ControllerFactory } from '../controller.ts';
+import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import { onDefinitionChange } from '../definitions/controller.ts';
 import { isOwnedBy, scopeOf, type Store } from '../store.ts';
-import { type Existing, resolveCluster, type ResolvedCluster } from './resolve.ts';
-import { retire, terminate } from './retire.ts';
-import { type Findings, isSettled, type Part, statusOf } from './status.ts';
-import { predecessors } from './topology.ts';
+import { apply } from './apply.ts';
+import { type Resharded, Resharding } from './resharding.ts';
+import { type Existing, resolveCluster } from './resolve.ts';
+import { terminate } from './retire.ts';
+import { generationOf } from './rollout.ts';
+import type { ResolvedSharding } from './sharding.ts';
+import { type Findings, statusOf } from './status.ts';
+import { unitsOf, unitsOfExisting } from './units.ts';
+
+const HELD = 'The Cluster was deleted, but its terminationPolicy is DoNotTerminate; set it to Delete to let it go';
+/** A drain's budget runs out without any event to say so. */
+const DRAIN_RECHECK_MS = 1000;
+/** A turn looks at every shard, and every shard asks for turns. Resting in proportion keeps the total linear. */
+const REST_MS_PER_SHARD = 0.4;
+
+/** What is kept in memory for a Cluster that has shardings. */
+interface Sharded {
+  readonly reshardings: Map<string, Resharding>;
+  restsUntil: number;
+}
 
 export const clusterController: ControllerFactory = (context, enqueue) => {
   const { store } = context;
-  store.cache(Cluster).onChange((current) => current && enqueue(keyOf(current.metadata)));
-  for (const kind of [Component, Service] as Kind[]) {
+  const sharded = new Map<string, Sharded>();
+  subscribe(context, enqueue);
+
+  function forget(key: string): void {
+    for (const resharding of sharded.get(key)?.reshardings.values() ?? []) resharding.close();
+    sharded.delete(key);
+  }
+
+  return {
+    name: 'cluster',
+    stop: () => [...sharded.keys()].forEach(forget),
+    async reconcile(key) {
+      const cluster = store.get(Cluster, refOf(key));
+      if (!cluster?.spec.shardings?.length) forget(key);
+      if (!cluster) return undefined;
+      const state = sharded.get(key) ?? { reshardings: new Map<string, Resharding>(), restsUntil: 0 };
+      if (cluster.spec.shardings?.length) sharded.set(key, state);
+      if (state.restsUntil > performance.now()) return { requeueAfterMs: state.restsUntil - performance.now() };
+
+      const existing = existingOf(store, cluster);
+      state.restsUntil = performance.now() + existing.components.length * REST_MS_PER_SHARD;
+      const { deletionTimestamp } = cluster.metadata;
+      if (deletionTimestamp && cluster.spec.terminationPolicy !== 'DoNotTerminate')
+        return terminate(context, cluster, existing.components);
+      if (deletionTimestamp) context.record(cluster, 'Warning', 'DoNotTerminate', HELD);
+
+      const reshardingOf = (sharding: ResolvedSharding): Resharding => {
+        const id = `${sharding.name}/${sharding.sample.engine.name}`;
+        const resharding = state.reshardings.get(id) ?? new Resharding(context, sharding, () => enqueue(key));
+        state.reshardings.set(id, resharding);
+        return resharding;
+      };
+      return reconcile(
+        context,
+        deletionTimestamp ? cluster : await store.setFinalizer(Cluster, cluster, true),
+        existing,
+        reshardingOf,
+      );
+    },
+  };
+};
+
+function subscribe({ store, monitors }: Context, enqueue: (key: string) => void): void {
+  const enqueueClusterOf = ({ metadata: { namespace, labels } }: KubeObject) => {
+    const name = labels?.[LABEL.cluster];
+    if (name) enqueue(keyOf({ namespace, name }));
+  };
+  store
+    .cache(Cluster)
+    .onChange((current, previous) =>
+      [current ?? previous].forEach((cluster) => cluster && enqueue(keyOf(cluster.metadata))),
+    );
+  for (const kind of [Component, Service, Secret] as Kind[]) {
     store.cache(kind).onChange((current, previous) => {
-      const { namespace, labels = {} } = (current ?? previous)?.metadata ?? {};
-      const name = labels[LABEL.cluster];
-      if (name && (kind === Component || !labels[LABEL.component])) enqueue(keyOf({ namespace, name }));
+      const object = current ?? previous;
+      if (object && (kind === Component || !object.metadata.labels?.[LABEL.component])) enqueueClusterOf(object);
     });
   }
+  monitors.onNews((ref) => {
+    const component = store.get(Component, ref);
+    if (component && isShard(component)) enqueueClusterOf(component);
+  });
   onDefinitionChange(store, () =>
     store
       .cache(Cluster)
       .list()
       .forEach(({ metadata }) => enqueue(keyOf(metadata))),
   );
-
-  return {
-    name: 'cluster',
-    async reconcile(key) {
-      const cluster = store.get(Cluster, refOf(key));
-      if (!cluster) return;
-      if (!cluster.metadata.deletionTimestamp)
-        return reconcile(context, await store.setFinalizer(Cluster, cluster, true));
-      if (cluster.spec.terminationPolicy !== 'DoNotTerminate')
-        return terminate(context, cluster, existingOf(store, cluster).components);
-      const waiting =
-        'The Cluster was deleted, but its terminationPolicy is DoNotTerminate; set it to Delete to let it go';
-      context.record(cluster, 'Warning', 'DoNotTerminate', waiting);
-      return reconcile(context, cluster, waiting);
-    },
-  };
-};
+}
 
 export function existingOf(store: Store, { metadata }: Cluster): Existing {
-  const components = store.cache(Component).byIndex('cluster', scopeOf(metadata.namespace, metadata.name));
+  const scope = scopeOf(metadata.namespace, metadata.name);
+  const components = store.cache(Component).byIndex('cluster', scope);
   return {
-    components: components.toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name)),
+    components: components.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
     claims: components.flatMap((component) => labelledFor(store, Claim, component)),
+    secrets: store.within(Secret, scope),
   };
 }
 
-const generationOf = (component: Component): number =>
-  Number(component.metadata.annotations?.[ANNOTATION.clusterGeneration] ?? 0);
-const shortNameOf = (component: Component): string => component.metadata.labels?.[LABEL.component] ?? '';
-
-async function reconcile(context: Context, cluster: Cluster, remark?: string): Promise<void> {
+async function reconcile(
+  context: Context,
+  cluster: Cluster,
+  existing: Existing,
+  reshardingOf: (sharding: ResolvedSharding) => Resharding,
+): Promise<Outcome> {
   const { store } = context;
-  const existing = existingOf(store, cluster);
   // A Component shows a later spec than this one, so the cache is behind. Acting now could undo a scale-out.
   if (
     existing.components.some(
@@ -76,80 +133,27 @@ async function reconcile(context: Context, cluster: Cluster, remark?: string): P
     // The Components keep their last valid spec, and go on healing.
     const problem = summarise(resolved.problems);
     context.record(cluster, 'Warning', 'Invalid', problem);
-    const parts = existing.components.map((component) => ({
-      name: shortNameOf(component),
-      component,
-      isCurrent: false,
-    }));
-    return store.setStatus(Cluster, cluster, statusOf(cluster, parts, { problem }));
+    return store.setStatus(Cluster, cluster, statusOf(cluster, unitsOfExisting(existing.components), { problem }));
   }
 
-  let findings: Findings = { waiting: remark };
+  const units = unitsOf(store, resolved.value, existing.components);
+  const resharded = new Map<string, Resharded>();
+  const report = (findings: Findings) => store.setStatus(Cluster, cluster, statusOf(cluster, units, findings));
+  let waiting: string | undefined;
   try {
-    const waiting = await apply(store, resolved.value);
-    findings = { waiting: remark ?? waiting };
+    waiting = await apply(store, resolved.value, units);
+    for (const { name, sharding, parts } of units) {
+      if (sharding) resharded.set(name, await reshardingOf(sharding).advance(cluster, sharding, parts));
+    }
   } catch (error) {
-    if (!isApiError(error, 409)) findings = { error: messageOf(error) };
+    if (!isApiError(error, 404, 409)) await report({ error: messageOf(error) });
     throw error;
-  } finally {
-    await store.setStatus(Cluster, cluster, statusOf(cluster, partsOf(store, resolved.value), findings));
   }
-}
-
-/** The wanted components, and then those that are on their way out. */
-function partsOf(store: Store, { cluster, components }: ResolvedCluster): Part[] {
-  const existing = existingOf(store, cluster).components;
-  const wanted = components.map(({ shortName: name, component }) => ({
-    name,
-    component: existing.find((candidate) => shortNameOf(candidate) === name),
-    isCurrent: store.isCurrent(Component, component),
-  }));
-  const leaving = existing.filter((component) => !wanted.some(({ name }) => name === shortNameOf(component)));
-  return [...wanted, ...leaving.map((component) => ({ name: shortNameOf(component), component, isCurrent: false }))];
-}
-
-/** Returns what it is waiting for, if an order holds a component back. */
-async function apply(store: Store, resolved: ResolvedCluster): Promise<string | undefined> {
-  const { cluster, topology, components, services } = resolved;
-  const parts = partsOf(store, resolved);
-  const stamp = { [ANNOTATION.clusterGeneration]: String(cluster.metadata.generation) };
-  const waits: string[] = [];
-
-  const due = components.filter(({ shortName }) => {
-    const part = parts.find(({ name }) => name === shortName);
-    if (part?.isCurrent || part?.component?.metadata.deletionTimestamp) return false;
-    // An update waits only for the same edit to reach earlier stages, never for the health of one that it leaves alone.
-    const isBusy = (other: Part) =>
-      !isSettled(other) &&
-      (!part?.component ||
-        !other.isCurrent ||
-        (other.component && generationOf(other.component) === cluster.metadata.generation));
-    const ahead = predecessors(
-      topology,
-      part?.component ? 'update' : 'provision',
-      shortName,
-      parts.filter(isBusy).map(({ name }) => name),
-    );
-    if (ahead.length > 0) waits.push(`${shortName} waits for ${listOf(ahead, 'and')}`);
-    return ahead.length === 0;
-  });
-  await Promise.all([
-    ...due.map(({ component }) => store.ensure(Component, component, stamp)),
-    ...services.map((service) => store.ensure(Service, service)),
-  ]);
-
-  const { namespace, name } = cluster.metadata;
-  const orphans = store
-    .within(Service, scopeOf(namespace, name))
-    .filter(
-      (service) =>
-        isOwnedBy(service, cluster) && !services.some(({ metadata }) => metadata.name === service.metadata.name),
-    );
-  await Promise.all(orphans.map((service) => store.delete(Service, service)));
-  await retire(
-    store,
-    cluster,
-    parts.slice(components.length).flatMap(({ component }) => component ?? []),
-  );
-  return waits[0];
+  // An operator that has just started says nothing of a sharding until it has heard from it, unless the spec is new.
+  const isBlind =
+    [...resharded.values()].some(({ uninformed }) => uninformed) &&
+    cluster.status?.phase === 'Running' &&
+    cluster.status.observedGeneration === cluster.metadata.generation;
+  if (!isBlind) await report({ resharded, waiting: cluster.metadata.deletionTimestamp ? HELD : waiting });
+  return { requeueAfterMs: [...resharded.values()].some(({ pending }) => pending) ? DRAIN_RECHECK_MS : undefined };
 }

@@ -1,13 +1,22 @@
-// Lets go of Components: one that was taken out of the spec, or all of them when the Cluster is deleted.
+// Lets go of Components: one that was taken out of the spec, an emptied shard, or all of them when the Cluster is deleted.
+import { Claim, Secret } from '../../api/core.ts';
 import { Cluster, Component } from '../../api/kinds.ts';
-import { ANNOTATION, LABEL } from '../../api/labels.ts';
+import { ANNOTATION, clusterLabels, LABEL, selectorOf } from '../../api/labels.ts';
 import type { Context } from '../controller.ts';
-import type { Store } from '../store.ts';
+import { scopeOf, type Store } from '../store.ts';
 import { statusOf } from './status.ts';
 import { predecessors, topologyOf } from './topology.ts';
+import { unitNameOf, unitsOfExisting } from './units.ts';
+
+const RETIRED_PER_TURN = 64;
 
 /** The mark is what allows a Component's volumes to be deleted, so the Cluster is read again, uncached, before it is set. */
-export async function retire(store: Store, cluster: Cluster, components: readonly Component[]): Promise<void> {
+export async function retire(
+  store: Store,
+  cluster: Cluster,
+  components: readonly Component[],
+  occasion: 'whenDeleted' | 'whenScaled',
+): Promise<void> {
   const pending = components.filter(
     ({ metadata }) => !metadata.deletionTimestamp || !metadata.annotations?.[ANNOTATION.retired],
   );
@@ -17,16 +26,16 @@ export async function retire(store: Store, cluster: Cluster, components: readonl
     return;
 
   await Promise.all(
-    pending.map(async (component) => {
+    pending.slice(0, RETIRED_PER_TURN).map(async (component) => {
       // The last word on retention is the Cluster's, even if that edit was invalid or never reached the Component.
-      const spec = cluster.spec.componentSpecs?.find(
-        ({ name }) => name === component.metadata.labels?.[LABEL.component],
+      const named = ({ name }: { name: string }) => name === unitNameOf(component);
+      const spec =
+        cluster.spec.componentSpecs?.find(named) ?? cluster.spec.shardings?.find(named)?.template ?? component.spec;
+      const verdict = spec.persistentVolumeClaimRetentionPolicy?.[occasion] ?? 'Delete';
+      await store.delete(
+        Component,
+        await store.patch(Component, component, { metadata: { annotations: { [ANNOTATION.retired]: verdict } } }),
       );
-      const marked = await store.patch(Component, component, {
-        metadata: { annotations: { [ANNOTATION.retired]: 'true' } },
-        spec: { persistentVolumeClaimRetentionPolicy: spec?.persistentVolumeClaimRetentionPolicy },
-      });
-      await store.delete(Component, marked);
     }),
   );
 }
@@ -37,23 +46,31 @@ export async function terminate(
   components: readonly Component[],
 ): Promise<void> {
   if (components.length === 0) {
+    await deleteSharedSecrets(store, cluster);
     await store.setFinalizer(Cluster, cluster, false);
     return;
   }
   const found = topologyOf(cluster, catalogue());
-  const parts = components.map((component) => ({
-    name: component.metadata.labels?.[LABEL.component] ?? '',
-    component,
-    isCurrent: false,
-  }));
-  const names = parts.map(({ name }) => name);
-  const due = parts.filter(
-    ({ name }) => predecessors(found.ok ? found.value : undefined, 'terminate', name, names).length === 0,
+  const units = unitsOfExisting(components);
+  const names = units.map(({ name }) => name);
+  const due = names.filter(
+    (name) => predecessors(found.ok ? found.value : undefined, 'terminate', name, names).length === 0,
   );
   await retire(
     store,
     cluster,
-    due.map(({ component }) => component),
+    components.filter((component) => due.includes(unitNameOf(component))),
+    'whenDeleted',
   );
-  await store.setStatus(Cluster, cluster, statusOf(cluster, parts, {}));
+  await store.setStatus(Cluster, cluster, statusOf(cluster, units, {}));
+}
+
+/** Kept volumes keep their credentials. */
+async function deleteSharedSecrets(store: Store, { metadata: { name, namespace } }: Cluster): Promise<void> {
+  const secrets = store
+    .within(Secret, scopeOf(namespace, name))
+    .filter(({ metadata }) => metadata.labels?.[LABEL.account]);
+  if (secrets.length === 0) return;
+  const kept = await store.client.list(Claim, { namespace, labelSelector: selectorOf(clusterLabels(name)) });
+  if (kept.length === 0) await Promise.all(secrets.map((secret) => store.delete(Secret, secret)));
 }

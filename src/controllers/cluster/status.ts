@@ -1,15 +1,10 @@
-// Sums a Cluster's Components up in its status. Pure.
+// Sums a Cluster's Components up in its status, whose size does not depend on how many shards there are. Pure.
 import type { ClusterStatus } from '../../api/cluster.ts';
 import type { ComponentPhase } from '../../api/component-spec.ts';
-import type { Cluster, Component } from '../../api/kinds.ts';
+import type { Cluster } from '../../api/kinds.ts';
 import { accepted, conditionsOf, findCondition } from '../conditions.ts';
-
-export interface Part {
-  readonly name: string;
-  readonly component?: Component;
-  /** Whether the Component has the spec that the Cluster now asks for. */
-  readonly isCurrent: boolean;
-}
+import type { Resharded } from './resharding.ts';
+import { hasCaughtUp, isSettled, type Part, type Unit } from './units.ts';
 
 export interface Findings {
   /** Why the spec is invalid. */
@@ -18,30 +13,22 @@ export interface Findings {
   readonly error?: string;
   /** What the Cluster controller itself is waiting for. */
   readonly waiting?: string;
+  readonly resharded?: ReadonlyMap<string, Resharded>;
 }
 
-const hasCaughtUp = (component?: Component): boolean =>
-  component !== undefined && component.status?.observedGeneration === component.metadata.generation;
-
-export function isSettled({ component, isCurrent }: Part): boolean {
-  return (
-    isCurrent &&
-    hasCaughtUp(component) &&
-    (component?.status?.phase === 'Running' || component?.status?.phase === 'Stopped')
-  );
-}
+type Phase = NonNullable<ClusterStatus['phase']>;
 
 /** A Component that has not yet seen its new spec still says Running, and that must not pass for done. */
 function phaseOfPart(part: Part, frozen: boolean): ComponentPhase {
-  const { component } = part;
+  const { component, wanted = component } = part;
   if (component?.metadata.deletionTimestamp) return 'Deleting';
   const phase = component?.status?.phase ?? 'Creating';
-  if (frozen || isSettled(part)) return phase;
-  if (phase === 'Running') return component?.spec.stop ? 'Stopping' : 'Updating';
-  return phase === 'Stopped' && !component?.spec.stop ? 'Starting' : phase;
+  if (frozen || (isSettled(part) && !part.leaving)) return phase;
+  if (phase === 'Running') return wanted?.spec.stop ? 'Stopping' : 'Updating';
+  return phase === 'Stopped' && !wanted?.spec.stop ? 'Starting' : phase;
 }
 
-function phaseOf(phases: readonly ComponentPhase[]): NonNullable<ClusterStatus['phase']> {
+function phaseOf(phases: readonly ComponentPhase[]): Phase {
   const all = (...among: ComponentPhase[]) => phases.every((phase) => among.includes(phase));
   if (phases.length === 0) return 'Failed';
   if (all('Stopped')) return 'Stopped';
@@ -53,37 +40,67 @@ function phaseOf(phases: readonly ComponentPhase[]): NonNullable<ClusterStatus['
   return phases.includes('Failed') ? 'Abnormal' : 'Updating';
 }
 
-export function statusOf(
-  cluster: Cluster,
-  parts: readonly Part[],
-  { problem, error, waiting }: Findings,
-): ClusterStatus {
-  const { generation, deletionTimestamp } = cluster.metadata;
+function isUpToDate({ component, isCurrent, leaving }: Part): boolean {
+  if (!isCurrent || leaving || !hasCaughtUp(component)) return false;
+  return (
+    component?.spec.stop || (component?.status?.members?.every((member) => member.upToDate && !member.leaving) ?? false)
+  );
+}
+
+function summaryOf({ metadata, status }: Cluster, { name, parts, isSharding }: Unit, { problem, resharded }: Findings) {
+  const { pending, failed } = resharded?.get(name) ?? {};
   const phases = parts.map((part) => phaseOfPart(part, problem !== undefined));
-  const phase = deletionTimestamp && cluster.spec.terminationPolicy !== 'DoNotTerminate' ? 'Deleting' : phaseOf(phases);
-  const news = parts.flatMap(({ component }) => (component && findCondition(component, 'Progressing')?.message) || []);
+  const failures = parts.flatMap(({ component }) => Object.entries(component?.status?.message ?? {})).slice(0, 8);
+  const common = {
+    message:
+      failures.length > 0 || failed
+        ? Object.fromEntries(failed ? [...failures, ['drain', pending ?? '']] : failures)
+        : undefined,
+    observedGeneration: metadata.generation,
+    upToDate: parts.every(isUpToDate) && !pending,
+  };
+  if (!isSharding) return { phases, entry: { ...common, phase: phases[0] } };
+
+  const together = phaseOf([...phases, ...(failed ? (['Failed'] as const) : pending ? (['Updating'] as const) : [])]);
+  const wasCreating = (status?.shardings?.[name]?.phase ?? 'Creating') === 'Creating';
+  const phase: ComponentPhase =
+    together === 'Abnormal' ? 'Failed' : together === 'Updating' && wasCreating ? 'Creating' : together;
+  const entry = {
+    ...common,
+    phase,
+    shards: parts.filter(({ component }) => component).length,
+    readyShards: parts.filter((part) => isSettled(part) && !part.leaving).length,
+    drainingShards: parts.filter(({ leaving }) => leaving).length,
+  };
+  // A sharding with one failed shard makes its Cluster Abnormal, not Failed.
+  return { entry, phases: together === 'Abnormal' ? (['Failed', 'Running'] as const) : [phase] };
+}
+
+export function statusOf(cluster: Cluster, units: readonly Unit[], findings: Findings): ClusterStatus {
+  const { problem, error, waiting, resharded = new Map<string, Resharded>() } = findings;
+  const { generation, deletionTimestamp } = cluster.metadata;
+  const summaries = units.map((unit) => ({ unit, ...summaryOf(cluster, unit, findings) }));
+  const entriesOf = (isSharding: boolean) => {
+    const chosen = summaries.filter(({ unit }) => unit.isSharding === isSharding);
+    return chosen.length > 0 ? Object.fromEntries(chosen.map(({ unit, entry }) => [unit.name, entry])) : undefined;
+  };
+  const isDeleting = deletionTimestamp && cluster.spec.terminationPolicy !== 'DoNotTerminate';
+  const phase = isDeleting ? 'Deleting' : phaseOf(summaries.flatMap(({ phases }) => phases));
+
+  const components = units.flatMap(({ parts }) => parts.map(({ component }) => component));
   const available =
-    parts.length > 0 &&
-    parts.every(({ component }) => component && findCondition(component, 'Available')?.status === 'True');
-  const message = problem ?? error ?? [...news.slice(0, 2), ...(waiting ? [waiting] : [])].join('. ');
+    components.length > 0 &&
+    components.every((component) => component && findCondition(component, 'Available')?.status === 'True');
+  const news = components.flatMap((component) => (component && findCondition(component, 'Progressing')?.message) || []);
+  const own = [...[...resharded.values()].map(({ pending }) => pending), waiting];
+  const message = problem ?? error ?? [...new Set([...news.slice(0, 2), ...own])].filter(Boolean).join('. ');
   const ready = phase === 'Running' && !problem && !error;
   return {
     observedGeneration: generation,
     phase,
     message: message || undefined,
-    components: Object.fromEntries(
-      parts.map(({ name, component, isCurrent }, index) => {
-        const upToDate =
-          isCurrent &&
-          hasCaughtUp(component) &&
-          (component?.spec.stop ||
-            (component?.status?.members?.every((member) => member.upToDate && !member.leaving) ?? false));
-        return [
-          name,
-          { phase: phases[index], message: component?.status?.message, observedGeneration: generation, upToDate },
-        ];
-      }),
-    ),
+    components: entriesOf(false),
+    shardings: entriesOf(true),
     conditions: conditionsOf(cluster, [
       accepted(problem),
       {

@@ -1,14 +1,14 @@
 // Which components a Cluster has, and in what order they are created, updated and deleted.
-import type { ComponentSpec } from '../../api/cluster.ts';
+import type { ComponentSpec, ShardingSpec } from '../../api/cluster.ts';
 import type { Topology } from '../../api/definitions.ts';
 import type { Cluster } from '../../api/kinds.ts';
 import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
 import { type Catalogue, whyMissing } from '../definitions/catalogue.ts';
 import { stagesOf } from '../definitions/check.ts';
 
-export interface Entry {
-  readonly spec: ComponentSpec;
-  /** What picks its ComponentDefinition. */
+export interface Entry<Spec> {
+  readonly spec: Spec;
+  /** What picks its definition. */
   readonly reference: string;
   /** Where its problems are reported. */
   readonly field: string;
@@ -38,19 +38,26 @@ function slotOf(topology: Topology | undefined, component: string) {
 }
 
 export function entriesOf(
-  { spec: { componentSpecs = [] } }: Cluster,
+  { spec: { componentSpecs = [], shardings: shardingSpecs = [] } }: Cluster,
   topology: Topology | undefined,
-): Checked<Entry[]> {
+): Checked<{ components: Entry<ComponentSpec>[]; shardings: Entry<ShardingSpec>[] }> {
   const problems: string[] = [];
-  const slots = topology?.components ?? [];
+  const { components: slots = [], shardings: shardingSlots = [] } = topology ?? {};
+  const notInTopology = (field: string, what: string, name: string, offered: readonly { name: string }[]) =>
+    problems.push(
+      `${field}.name: the topology "${topology?.name}" has no ${what} "${name}"; ${choices(offered.map((slot) => slot.name))}`,
+    );
+
   const written = componentSpecs.map((spec, index) => {
     const field = `spec.componentSpecs[${index}]`;
     const slot = slotOf(topology, spec.name);
-    if (topology && !slot)
-      problems.push(
-        `${field}.name: the topology "${topology.name}" has no component "${spec.name}"; ${choices(slots.map(({ name }) => name))}`,
-      );
+    if (topology && !slot) notInTopology(field, 'component', spec.name, slots);
     else if (!slot && !spec.componentDef) problems.push(`${field}.componentDef: is required without a clusterDef`);
+    const clash = shardingSpecs.find(({ name }) => spec.name === name || spec.name.startsWith(`${name}-`));
+    if (clash)
+      problems.push(
+        `${field}.name: "${spec.name}" could be taken for the sharding "${clash.name}" or one of its shards`,
+      );
     return { spec, field, reference: spec.componentDef || (slot?.compDef ?? '') };
   });
   const implied = slots
@@ -60,8 +67,22 @@ export function entriesOf(
       field: `spec.componentSpecs[${name}]`,
       reference: compDef,
     }));
-  if (written.length + implied.length === 0) problems.push('spec.componentSpecs: list at least one component');
-  return problems.length > 0 ? invalid(...problems) : valid([...written, ...implied]);
+
+  const shardings = shardingSpecs.map((spec, index) => {
+    const field = `spec.shardings[${index}]`;
+    const slot = shardingSlots.find(({ name }) => name === spec.name);
+    if (topology && !slot) notInTopology(field, 'sharding', spec.name, shardingSlots);
+    else if (!slot && !spec.shardingDef && !spec.template.componentDef)
+      problems.push(`${field}.shardingDef: is required without a clusterDef or a template.componentDef`);
+    return { spec, field, reference: spec.shardingDef || (slot?.shardingDef ?? '') };
+  });
+  for (const { name } of shardingSlots) {
+    if (!shardingSpecs.some((spec) => spec.name === name))
+      problems.push(`spec.shardings: the topology "${topology?.name}" needs a sharding named "${name}"`);
+  }
+  if (written.length + implied.length + shardings.length === 0)
+    problems.push('spec.componentSpecs: list at least one component');
+  return problems.length > 0 ? invalid(...problems) : valid({ components: [...written, ...implied], shardings });
 }
 
 /** The names among `components` that come in an earlier stage than `component`. One that is in no stage waits for none. */
@@ -72,6 +93,6 @@ export function predecessors(
   components: readonly string[],
 ): string[] {
   const stages = stagesOf(topology?.orders?.[order]);
-  const stageOf = (name: string) => stages.findIndex((stage) => stage.includes(slotOf(topology, name)?.name ?? ''));
+  const stageOf = (name: string) => stages.findIndex((stage) => stage.includes(slotOf(topology, name)?.name ?? name));
   return components.filter((other) => stageOf(other) >= 0 && stageOf(other) < stageOf(component));
 }

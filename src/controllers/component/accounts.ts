@@ -1,5 +1,5 @@
 // The Secrets of a component's accounts. A password is made once, and lives as long as the volumes that it opens.
-import type { AccountSpec, PasswordConfig } from '../../api/component-spec.ts';
+import type { AccountSpec } from '../../api/component-spec.ts';
 import { Secret } from '../../api/core.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import type { Account } from '../../engines/engine.ts';
@@ -8,23 +8,30 @@ import type { Store } from '../store.ts';
 import { keptObject } from './metadata.ts';
 import { generatePassword } from './password.ts';
 import type { Resolved } from './resolve.ts';
+import { labelledFor } from './stored.ts';
 
 export class PasswordUnavailable extends Error {}
 
-export const secretName = ({ name }: Resolved, account: string): string =>
+export const secretName = ({ name }: Pick<Resolved, 'name'>, account: string): string =>
   `${name}-account-${account.replaceAll('_', '-').toLowerCase()}`;
 
 const encode = (text: string): string => Buffer.from(text).toString('base64');
 const decode = (data = ''): string => Buffer.from(data, 'base64').toString();
 
-export function accountsOf({ definition, spec }: Resolved): (AccountSpec & { passwordConfig?: PasswordConfig })[] {
-  return (definition.spec.systemAccounts ?? [])
-    .map(({ name, passwordConfig, passwordGenerationPolicy }) => ({
-      name,
-      passwordConfig: passwordConfig ?? passwordGenerationPolicy,
-      ...spec.systemAccounts?.find((override) => override.name === name),
-    }))
-    .filter(({ disabled }) => !disabled);
+export const credentialsData = (username: string, password: string) => ({
+  username: encode(username),
+  password: encode(password),
+});
+
+/** The definition's accounts with the spec's changes, and then those that the spec adds. */
+export function accountsOf({ definition, spec }: Resolved): AccountSpec[] {
+  const declared = (definition.spec.systemAccounts ?? []).map(({ name, passwordConfig, passwordGenerationPolicy }) => ({
+    name,
+    passwordConfig: passwordConfig ?? passwordGenerationPolicy,
+    ...spec.systemAccounts?.find((override) => override.name === name),
+  }));
+  const added = (spec.systemAccounts ?? []).filter((account) => !declared.some(({ name }) => name === account.name));
+  return [...declared, ...added].filter(({ disabled }) => !disabled);
 }
 
 const sourceOf = ({ secretRef, secretRefRevision }: AccountSpec) =>
@@ -38,7 +45,7 @@ export function secretOf(resolved: Resolved, account: AccountSpec, password: str
   };
   return {
     ...keptObject(Secret, resolved, secretName(resolved, account.name), extras),
-    data: { username: encode(account.name), password: encode(password) },
+    data: credentialsData(account.name, password),
   };
 }
 
@@ -55,6 +62,11 @@ export async function ensureAccounts(store: Store, resolved: Resolved): Promise<
     await (existing
       ? store.patch(Secret, existing, { metadata, data })
       : store.create(Secret, { ...type, metadata, data }));
+  }
+  const names = new Set(accountsOf(resolved).map(({ name }) => name));
+  for (const secret of labelledFor(store, Secret, resolved.component)) {
+    const account = secret.metadata.labels?.[LABEL.account];
+    if (account && !names.has(account)) await store.delete(Secret, secret);
   }
 }
 

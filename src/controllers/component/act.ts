@@ -2,9 +2,10 @@
 import { Claim, Pod } from '../../api/core.ts';
 import { Component } from '../../api/kinds.ts';
 import { ANNOTATION, componentLabels, selectorOf } from '../../api/labels.ts';
+import { ParameterRefused } from '../../engines/engine.ts';
 import { isApiError } from '../../kube/errors.ts';
 import type { Context } from '../controller.ts';
-import { same } from '../digest.ts';
+import { digest, same } from '../digest.ts';
 import { isOwnedBy, type Store } from '../store.ts';
 import { type Act, decide, type Decision } from './decide.ts';
 import type { Monitor } from './monitor.ts';
@@ -18,8 +19,13 @@ const REASONS = { stop: 'Stop', restart: 'Restart', rebuild: 'Rebuild', remove: 
 export function start(context: Context, monitor: Monitor, situation: Situation, decision: Decision): void {
   if (decision.kind === 'done' || decision.kind === 'wait') return;
   const { component } = situation.resolved;
-  monitor.run(decision.message, async () => {
-    if (decision.kind === 'step') await decision.run();
+  const noteRefusal = (error: unknown): never => {
+    if (error instanceof ParameterRefused)
+      monitor.refusal = { digest: digest(situation.choice.inForce), message: error.message };
+    throw error;
+  };
+  monitor.stepper.run(decision.message, async () => {
+    if (decision.kind === 'step') await decision.run().catch(noteRefusal);
     else if (await stillHolds(context, monitor, situation, decision)) await act(context.store, situation, decision);
     else return;
     context.log.info({ component: component.metadata.name, namespace: component.metadata.namespace }, decision.message);
@@ -35,7 +41,7 @@ export function start(context: Context, monitor: Monitor, situation: Situation, 
 async function stillHolds(
   { store, clusterDomain }: Context,
   monitor: Monitor,
-  { resolved }: Situation,
+  { resolved, group }: Situation,
   planned: Act,
 ): Promise<boolean> {
   const { component, namespace, cluster, shortName } = resolved;
@@ -52,7 +58,7 @@ async function stillHolds(
   if (!current || !same(wishOf(current), wishOf(component))) return false;
 
   const stored = { ...storedFor(store, component), pods: pods.filter((pod) => isOwnedBy(pod, component)) };
-  const intent = intentOf(resolved, stored, clusterDomain);
+  const intent = intentOf(resolved, stored, clusterDomain, group.peers);
   monitor.track(intent.group);
   const again = decide(situationOf(intent, monitor, Date.now()));
   const targetsOf = ({ members }: Act) => members.map(({ name, pod }) => [name, pod?.metadata.uid]);

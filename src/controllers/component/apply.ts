@@ -36,7 +36,7 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
         await Promise.all([files, ...claimsOf(resolved, member).map((claim) => ensureClaim(store, claim))]);
       if (!member.pod) await store.create(Pod, podOf(resolved, member, configuration, member.revisions));
     }),
-    converge(store, resolved, Service, servicesOf(resolved)),
+    converge(store, resolved, Service, servicesOf(resolved, members)),
     converge(store, resolved, DisruptionBudget, [budgetOf(resolved)]),
     ensureOverrides(store, situation),
   ]);

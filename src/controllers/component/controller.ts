@@ -1,7 +1,7 @@
 // The Component controller: keeps one group of members as its spec says, one safe step at a time.
 import { componentSchema } from '../../api/component.ts';
 import { Claim, ConfigMap, DisruptionBudget, Pod, Secret, Service } from '../../api/core.ts';
-import { keyOf, type Kind, refOf } from '../../api/kind.ts';
+import { keyOf, type Kind, type Ref, refOf } from '../../api/kind.ts';
 import { Component, ComponentParameter } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { check, type Checked, invalid, messageOf, summarise } from '../../api/problems.ts';
@@ -15,8 +15,9 @@ import { start } from './act.ts';
 import { apply } from './apply.ts';
 import { decide } from './decide.ts';
 import { finalize } from './finalize.ts';
-import { Monitor } from './monitor.ts';
+import type { Monitor } from './monitor.ts';
 import { judgeParameters } from './parameter-trial.ts';
+import { peersOf, siblingsOf } from './peers.ts';
 import { UnreadableRecord, writeRecord } from './record.ts';
 import { resolveComponent, type Resolved } from './resolve.ts';
 import { intentOf, type Situation, situationOf } from './situation.ts';
@@ -27,36 +28,22 @@ import { storedFor } from './stored.ts';
 const UNSETTLED_RECHECK_MS = 5000;
 
 export const componentController: ControllerFactory = (context, enqueue) => {
-  const { store } = context;
-  const monitors = new Map<string, Monitor>();
+  const { store, monitors } = context;
   subscribe(context, enqueue);
-
-  function dropMonitor(key: string): void {
-    monitors.get(key)?.close();
-    monitors.delete(key);
-  }
-
-  function monitorOf(key: string, { engine }: Resolved): Monitor {
-    if (monitors.get(key)?.engine !== engine) dropMonitor(key);
-    const monitor = monitors.get(key) ?? new Monitor(engine, context.dial, () => enqueue(key));
-    monitors.set(key, monitor);
-    return monitor;
-  }
-
   return {
     name: 'component',
     groupOf: (key) => `${refOf(key).namespace}/${store.get(Component, refOf(key))?.metadata.labels?.[LABEL.cluster]}`,
-    stop: () => [...monitors.keys()].forEach(dropMonitor),
+    stop: () => monitors.closeAll(),
     async reconcile(key) {
       const component = store.get(Component, refOf(key));
       if (!component || component.metadata.deletionTimestamp) {
-        dropMonitor(key);
+        monitors.close(refOf(key));
         return component && finalize(store, component);
       }
       const resolved = validate(component, context.catalogue());
       if (!resolved.ok) return halt(context, component, summarise(resolved.problems));
       try {
-        return await reconcile(context, resolved.value, monitorOf(key, resolved.value));
+        return await reconcile(context, resolved.value, monitors.open(component.metadata, resolved.value.engine));
       } catch (error) {
         if (!(error instanceof UnreadableRecord)) throw error;
         return halt(context, component, error.message);
@@ -65,14 +52,22 @@ export const componentController: ControllerFactory = (context, enqueue) => {
   };
 };
 
-function subscribe({ store }: Context, enqueue: (key: string) => void): void {
-  for (const kind of [Component, ComponentParameter] as Kind[]) {
-    store
-      .cache(kind)
-      .onChange((current, previous) =>
-        [current ?? previous].forEach((object) => object && enqueue(keyOf(object.metadata))),
-      );
-  }
+function subscribe(context: Context, enqueue: (key: string) => void): void {
+  const { store, monitors } = context;
+  // A driver may act on what the Cluster's other components say, so their news is its news too.
+  const enqueueWithSiblings = (ref: Ref, component = store.get(Component, ref)) => {
+    enqueue(keyOf(ref));
+    for (const { metadata } of component ? siblingsOf(context, component) : []) enqueue(keyOf(metadata));
+  };
+  monitors.onNews(enqueueWithSiblings);
+  store
+    .cache(Component)
+    .onChange((current, previous) =>
+      [current ?? previous].forEach((one) => one && enqueueWithSiblings(one.metadata, one)),
+    );
+  store
+    .cache(ComponentParameter)
+    .onChange((current, previous) => [current ?? previous].forEach((one) => one && enqueue(keyOf(one.metadata))));
   for (const kind of [Pod, Claim, Service, Secret, ConfigMap, DisruptionBudget] as Kind[]) {
     store.cache(kind).onChange((current, previous) => {
       const { namespace, labels = {} } = (current ?? previous)?.metadata ?? {};
@@ -120,11 +115,11 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
   const refusal = errors.find(
     (error) => !isApiError(error, 404) && !(isApiError(error, 409) && error.reason === 'Conflict'),
   );
-  const failed =
-    'message' in decision && monitor.failure?.step === decision.message && monitor.failure.count > 2
-      ? monitor.failure
+  const error = refusal
+    ? messageOf(refusal)
+    : 'message' in decision
+      ? monitor.stepper.troubleWith(decision.message)
       : undefined;
-  const error = refusal ? messageOf(refusal) : failed && `${failed.step} failed: ${failed.message}`;
   const progress = { decision, error, silenceOf: (member: string) => monitor.silenceOf(member) };
   const status = statusOf(situation, progress);
   if (situation.informed) {
@@ -140,15 +135,27 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
 }
 
 /** What is seen can change the record, and the record what is wanted, so the picture is then drawn again. */
-function observe({ store, clusterDomain }: Context, resolved: Resolved, monitor: Monitor): Situation {
-  const stored = storedFor(store, resolved.component);
+function observe(context: Context, resolved: Resolved, monitor: Monitor): Situation {
+  const stored = storedFor(context.store, resolved.component);
+  const peers = peersOf(context, resolved.component);
   const draw = (record = stored.record) => {
-    const intent = intentOf(resolved, { ...stored, record }, clusterDomain);
+    const intent = intentOf(resolved, { ...stored, record }, context.clusterDomain, peers);
     monitor.track(intent.group);
     return situationOf(intent, monitor, Date.now());
   };
   const first = draw();
   if (!first.informed) return first;
-  const learned = { ...judgeParameters(first), founding: first.view.available ? undefined : first.record.founding };
-  return same(learned, first.record) ? first : draw(learned);
+  const { driver, group, reports, view, record } = first;
+  const judged = judgeParameters(first, {
+    applied: driver.converge(group, reports).kind === 'done',
+    refusal: monitor.refusal,
+  });
+  // A refusal is acted on once. The same values get a new trial if they are asked for again.
+  if (judged.rejected) monitor.refusal = undefined;
+  const learned = {
+    ...judged,
+    founding: view.available ? undefined : record.founding,
+    memory: view.memory ?? record.memory,
+  };
+  return same(learned, record) ? first : draw(learned);
 }

@@ -6,7 +6,7 @@ import { ConfigMap, type Volume } from '../../api/core.ts';
 import type { Files, Group } from '../../engines/engine.ts';
 import { digest } from '../digest.ts';
 import { ownedObject } from './metadata.ts';
-import { renderFile, revisionOf } from './parameters.ts';
+import { pickParameters, renderFile, revisionOf } from './parameters.ts';
 import type { Resolved } from './resolve.ts';
 
 export interface Configuration {
@@ -30,7 +30,8 @@ export function configurationOf({ engine, definition, parameterFiles }: Resolved
       return [name, { ...engine.defaults[name], ...Object.fromEntries(edited), ...generated[name] }];
     }),
   );
-  const live = digest(configs.filter(({ restartOnFileChange }) => !restartOnFileChange).map(({ name }) => files[name]));
+  const unrevisioned = configs.filter(({ restartOnFileChange }) => !restartOnFileChange).map(({ name }) => files[name]);
+  const live = digest([unrevisioned, pickParameters(parameterFiles, group.parameters, 'dynamic')]);
   return { files, live, revision: revisionOf(parameterFiles, group.parameters) };
 }
 

@@ -22,7 +22,7 @@ export async function finalize(store: Store, component: Component): Promise<void
   if (!retired && cluster?.metadata.deletionTimestamp && cluster.spec.terminationPolicy !== 'DoNotTerminate') {
     return report("Waiting for its turn in the Cluster's deletion");
   }
-  const dropsData = retired && component.spec.persistentVolumeClaimRetentionPolicy?.whenDeleted !== 'Retain';
+  const dropsData = annotations[ANNOTATION.retired] === 'Delete';
 
   const pods = ownedFor(store, Pod, component);
   await deleteAll(Pod, pods);

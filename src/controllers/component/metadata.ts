@@ -1,6 +1,6 @@
 // The names, labels and owner of the objects that a component is made of.
 import type { Kind, KubeObject, Metadata } from '../../api/kind.ts';
-import { ANNOTATION, componentLabels } from '../../api/labels.ts';
+import { ANNOTATION, componentLabels, LABEL } from '../../api/labels.ts';
 import { ownedBy } from '../store.ts';
 import type { Resolved } from './resolve.ts';
 
@@ -16,11 +16,19 @@ export function keptObject(
   name: string,
   { labels, annotations }: Extras = {},
 ): KubeObject {
-  const { namespace, cluster, shortName } = resolved;
+  const { namespace, cluster, shortName, component } = resolved;
+  const ofShard = Object.entries(component.metadata.labels ?? {}).filter(
+    ([key]) => key === LABEL.sharding || key === LABEL.shardTemplate,
+  );
   return {
     apiVersion,
     kind,
-    metadata: { name, namespace, labels: { ...labels, ...componentLabels(cluster, shortName) }, annotations },
+    metadata: {
+      name,
+      namespace,
+      labels: { ...labels, ...Object.fromEntries(ofShard), ...componentLabels(cluster, shortName) },
+      annotations,
+    },
   };
 }
 

@@ -1,10 +1,10 @@
-// Keeps one component's reports fresh, and runs its steps, one at a time. Both happen outside the work queue, so a
-// member that does not answer, or a step that takes long, holds up no worker.
+// Keeps one component's reports fresh. It works outside the queue, so a member that does not answer holds up no worker.
+import { isDeepStrictEqual } from 'node:util';
 import type { Pod } from '../../api/core.ts';
 import { messageOf } from '../../api/problems.ts';
-import type { Driver, Engine, Group, Report, Reports } from '../../engines/engine.ts';
+import type { Driver, Engine, Group, Peer, Report, Reports } from '../../engines/engine.ts';
 import type { Dial } from '../../kube/dial.ts';
-import { isDeepStrictEqual } from 'node:util';
+import { Stepper } from '../stepper.ts';
 
 const STEADY_MS = 5000;
 const FASTEST_MS = 50;
@@ -31,9 +31,9 @@ const incarnationOf = ({ status }: Pod): string =>
 export class Monitor {
   readonly engine: Engine;
   readonly driver: Driver;
-  /** What the step under way is doing, and why the last one failed. */
-  step?: string;
-  failure?: { readonly step: string; readonly message: string; readonly count: number; readonly retryAt: number };
+  readonly stepper: Stepper;
+  /** The digest of parameters that a server has rejected, and its words. */
+  refusal?: { readonly digest: string; readonly message: string };
   readonly #notify: () => void;
   readonly #watches = new Map<string, Watch>();
   #group?: Group;
@@ -42,6 +42,7 @@ export class Monitor {
   constructor(engine: Engine, dial: Dial, notify: () => void) {
     this.engine = engine;
     this.#notify = notify;
+    this.stepper = new Stepper(() => this.refresh(), notify);
     this.driver = engine.connect({ dial, changed: (name) => this.#stir(name) });
   }
 
@@ -71,6 +72,11 @@ export class Monitor {
     return new Map([...this.#watches].flatMap(([name, { report }]) => (report ? [[name, report] as const] : [])));
   }
 
+  /** For other components. Their own peers are left out, or each would keep the other's whole past alive. */
+  get heard(): Peer['heard'] {
+    return this.#group && this.informed ? { group: { ...this.#group, peers: [] }, reports: this.reports } : undefined;
+  }
+
   /** Why a member has no report. */
   silenceOf(name: string): string | undefined {
     return this.#watches.get(name)?.silence;
@@ -81,31 +87,9 @@ export class Monitor {
     await Promise.all([...this.#watches.values()].filter(({ report }) => report).map((watch) => this.#probe(watch)));
   }
 
-  /** Starts a step, unless one is under way or the same one has just failed. */
-  run(step: string, work: () => Promise<void>): void {
-    if (this.step || (this.failure?.step === step && performance.now() < this.failure.retryAt)) return;
-    this.step = step;
-    void this.#attempt(step, work);
-  }
-
   close(): void {
     for (const name of this.#watches.keys()) this.#forget(name);
     this.driver.close();
-  }
-
-  async #attempt(step: string, work: () => Promise<void>): Promise<void> {
-    try {
-      await work();
-      this.failure = undefined;
-    } catch (error) {
-      const count = this.failure?.step === step ? this.failure.count + 1 : 1;
-      const pause = Math.min(FASTEST_MS * 2 ** count, 15_000);
-      this.failure = { step, count, message: messageOf(error), retryAt: performance.now() + pause };
-      setTimeout(this.#notify, pause + 1).unref();
-    }
-    await this.refresh();
-    this.step = undefined;
-    this.#notify();
   }
 
   #forget(name: string): void {

@@ -50,8 +50,14 @@ export function allRunParameters({ resolved, choice, members }: Trial): boolean 
   return members.every((member) => member.serving && revisionRunBy(member) === revision);
 }
 
+/** How the dynamic parameters have fared. */
+interface Live {
+  readonly applied: boolean;
+  readonly refusal?: ComponentRecord['rejected'];
+}
+
 /** The record with the trial's verdict, where there is one yet. */
-export function judgeParameters(trial: Trial): ComponentRecord {
+export function judgeParameters(trial: Trial, live: Live): ComponentRecord {
   const {
     resolved: { parameterFiles },
     record,
@@ -59,7 +65,8 @@ export function judgeParameters(trial: Trial): ComponentRecord {
     members,
   } = trial;
   if (refusal) return record;
-  if (allRunParameters(trial)) return { ...record, goodParameters: asked, rejected: undefined };
+  if (live.refusal?.digest === digest(asked) && record.goodParameters) return { ...record, rejected: live.refusal };
+  if (live.applied && allRunParameters(trial)) return { ...record, goodParameters: asked, rejected: undefined };
 
   const revision = revisionOf(parameterFiles, asked);
   const onTrial = record.goodParameters && revisionOf(parameterFiles, record.goodParameters) !== revision;

@@ -78,7 +78,7 @@ export function checkParameters(files: readonly ParameterFile[], parameters: Par
         schema,
         current,
         immutable: rules.immutableParameters,
-        section: format.section,
+        ...format,
       });
     } catch (error) {
       return [`${rules.fileName}: ${messageOf(error)}`];

@@ -45,7 +45,7 @@ export function podOf(resolved: Resolved, member: Enrolled, configuration: Confi
   };
 
   const containers = runtime.containers
-    .filter(({ name }, index) => index === 0 || !(spec.disableExporter && name === exporter?.containerName))
+    .filter(({ name }, index) => index === 0 || spec.disableExporter === false || name !== exporter?.containerName)
     .map((container, index) => containerOf(resolved, blueprint, container, index === 0));
   const initContainers = runtime.initContainers?.map((container) => containerOf(resolved, blueprint, container, false));
   const { hostAliases, dnsPolicy, dnsConfig } = spec.network ?? {};
@@ -77,9 +77,8 @@ export function podOf(resolved: Resolved, member: Enrolled, configuration: Confi
 }
 
 function containerOf(resolved: Resolved, blueprint: Blueprint, container: Container, isMain: boolean): Container {
-  const fromEngine = isMain
-    ? resolved.engine.environment({ ...blueprint, secretOf: (account) => secretName(resolved, account) })
-    : [];
+  const secretOf = (account: string) => secretName(resolved, account);
+  const fromEngine = resolved.engine.environment({ ...blueprint, container: container.name, secretOf });
   return {
     // A server that refuses to start says why in its log, and this carries those lines into the pod's status.
     terminationMessagePolicy: 'FallbackToLogsOnError',
@@ -136,6 +135,7 @@ export function trimPod({ spec, status, ...head }: Pod): Pod {
     status: status && {
       phase: status.phase,
       podIP: status.podIP,
+      hostIP: status.hostIP,
       conditions: status.conditions,
       containerStatuses: lean(status.containerStatuses),
       initContainerStatuses: lean(status.initContainerStatuses),

@@ -20,6 +20,8 @@ const schema = z.object({
   founding: parameters.optional(),
   /** Everyone whom the engine may count on. A member is listed before its pod is made, and until it has left. */
   members: z.array(z.object({ name: z.string(), ordinal: z.int(), template: z.string().optional(), id: z.int() })),
+  /** What the driver asked to have kept. */
+  memory: z.record(z.string(), z.string()).optional(),
   /** The last parameters that every member ran. */
   goodParameters: parameters.optional(),
   /** The digest of parameters that a member did not come back with, and what it said. */

@@ -51,9 +51,9 @@ export function revisionsOf(
     network: { ...spec.network, hostNetwork: undefined },
     serviceAccountName: spec.serviceAccountName,
     runtimeClassName: spec.runtimeClassName,
-    withoutExporter: (spec.disableExporter && definition.spec.exporter?.containerName) || undefined,
+    exporter: (spec.disableExporter === false && definition.spec.exporter?.containerName) || undefined,
     configRevision,
-    credentials,
+    credentials: engine.readAtStart.includes('credentials') ? credentials : undefined,
   };
   // Leaving out what is unset also lets a later version add a field without changing any existing digest.
   return {

@@ -6,8 +6,9 @@ import type { Resolved } from './resolve.ts';
 
 export const headlessName = ({ name }: Resolved): string => `${name}-headless`;
 
-export function servicesOf(resolved: Resolved): Service[] {
-  const { name, spec, definition, instances, cluster, shortName } = resolved;
+/** A member that is leaving keeps its own Service for as long as it is among `instances`. */
+export function servicesOf(resolved: Resolved, instances = resolved.instances): Service[] {
+  const { name, spec, definition, cluster, shortName } = resolved;
   const service = (
     serviceName: string,
     serviceSpec: ServiceSpec,

@@ -1,19 +1,20 @@
 // Puts the spec, the stored objects and the engine's reports together into one picture of a component. Pure.
 import { rebuildRequest, switchoverRequest, type SwitchoverRequest } from '../../api/component.ts';
-import type { Claim, Pod, Secret } from '../../api/core.ts';
+import type { Claim, Pod, Secret, Service } from '../../api/core.ts';
 import type { ComponentParameter } from '../../api/kinds.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import { failureOf, isRunning, unreadyFor } from '../../api/pod-state.ts';
-import type { Driver, Fate, Group, Member, MemberView, Reports, View } from '../../engines/engine.ts';
-import type { z } from 'zod';
+import type { Driver, Fate, Group, Member, MemberView, Peer, Reports, View } from '../../engines/engine.ts';
+import { annotationOf } from '../annotation.ts';
 import { type Credentials, credentialsOf } from './accounts.ts';
+import { exposureOf, externalServices } from './exposure.ts';
 import { type Configuration, configurationOf } from './files.ts';
 import { type Choice, chooseParameters } from './parameter-trial.ts';
 import { pickParameters } from './parameters.ts';
 import { type ComponentRecord, enrol, type Enrolled } from './record.ts';
 import type { Resolved } from './resolve.ts';
 import { type Change, changeOf, type Revisions, revisionsOf } from './revision.ts';
-import { headlessName } from './services.ts';
+import { headlessName, servicesOf } from './services.ts';
 
 /** What the API server holds for a component. */
 export interface Stored {
@@ -22,6 +23,7 @@ export interface Stored {
   readonly pods: readonly Pod[];
   readonly claims: readonly Claim[];
   readonly secrets: readonly Secret[];
+  readonly services: readonly Service[];
 }
 
 /** What the component should be, as far as that is known without asking the engine. */
@@ -63,14 +65,21 @@ export interface Situation extends Intent, Heard {
 /** How long a running member may take to serve before it counts as failed. */
 const PATIENCE_MS = 300_000;
 
-export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: string): Intent {
+export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: string, peers: readonly Peer[]): Intent {
   const { parameterFiles: files, instances, namespace } = resolved;
   const choice = chooseParameters(resolved, stored);
   const record = enrol(resolved, stored, pickParameters(files, choice.inForce, 'dynamic'));
   const credentials = credentialsOf(resolved, stored.secrets);
   const wanted = new Set(instances.map(({ name }) => name));
   const pods = new Map(stored.pods.map((pod) => [pod.metadata.name, pod]));
+  const external = externalServices(servicesOf(resolved, record.members));
+  const services = new Map(stored.services.map((service) => [service.metadata.name, service]));
+  const exposed = (pod: string, service = external.get(pod)) =>
+    service ? exposureOf(services.get(service), pods.get(pod)) : undefined;
   const group = {
+    name: resolved.name,
+    peers,
+    memory: record.memory ?? {},
     founding: record.founding !== undefined,
     parameters: record.founding
       ? { ...pickParameters(files, choice.inForce, 'static'), ...record.founding }
@@ -81,6 +90,8 @@ export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: stri
       host: `${member.name}.${headlessName(resolved)}.${namespace}.svc.${clusterDomain}`,
       fate: (record.founding || wanted.has(member.name) ? 'stay' : 'leave') satisfies Fate as Fate,
       pod: pods.get(member.name),
+      resources: resolved.blueprintOf(member.template).resources,
+      exposed: exposed(member.name),
     })),
   };
   return { resolved, stored, record, choice, credentials, group, configuration: configurationOf(resolved, group) };
@@ -89,7 +100,7 @@ export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: stri
 export function situationOf(intent: Intent, { driver, reports, informed }: Heard, now: number): Situation {
   const { resolved, stored, group, configuration, credentials } = intent;
   const view = driver.view(group, reports);
-  const doomed = new Set(requestOf(resolved, ANNOTATION.rebuild, rebuildRequest)?.uids);
+  const doomed = new Set(annotationOf(resolved.component, ANNOTATION.rebuild, rebuildRequest)?.uids);
   const isDoomed = ({ metadata }: Pod | Claim) => doomed.has(metadata.uid ?? '');
 
   const states = group.members.map((member): MemberState => {
@@ -123,16 +134,8 @@ export function situationOf(intent: Intent, { driver, reports, informed }: Heard
   const members = states.map((member): MemberState =>
     member === next ? { ...member, fate: member.discard ? 'rebuild' : 'restart' } : member,
   );
-  const switchover = requestOf(resolved, ANNOTATION.switchover, switchoverRequest);
+  const switchover = annotationOf(resolved.component, ANNOTATION.switchover, switchoverRequest);
   return { ...intent, group: { ...group, members }, driver, reports, informed, view, members, switchover, now };
-}
-
-function requestOf<T>({ component }: Resolved, annotation: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(component.metadata.annotations?.[annotation] ?? ''));
-  } catch {
-    return undefined;
-  }
 }
 
 /** The members that the update strategy lets Keelson change now, in the order of a rollout: the leader last. */

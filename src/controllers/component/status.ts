@@ -127,7 +127,9 @@ function whatIsPending(situation: Situation, { decision, error, silenceOf }: Pro
       pod && isRunning(pod) && (isReady(pod) || unreadyFor(pod, now) > SILENCE_MS) ? silenceOf(name) : undefined;
     const unscheduled = pod && whyUnscheduled(pod);
     const cause =
-      failure ?? (unscheduled && `has no node: ${unscheduled}`) ?? (silence && `does not answer: ${silence}`);
+      failure ??
+      (unscheduled && `has no node: ${unscheduled}`) ??
+      (silence && `does not answer: ${silence.slice(0, 160)}`);
     if (cause) return `${name} ${cause}`;
   }
   const starting = idle.filter(({ pod }) => !isRunning(pod)).map(({ name }) => name);

@@ -1,5 +1,5 @@
 // Looks up, in the caches, what the API server holds for a component.
-import { Claim, ConfigMap, Pod, Secret } from '../../api/core.ts';
+import { Claim, ConfigMap, Pod, Secret, Service } from '../../api/core.ts';
 import type { Kind, KubeObject } from '../../api/kind.ts';
 import { type Component, ComponentParameter } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
@@ -28,5 +28,6 @@ export function storedFor(store: Store, component: Component): Stored {
     pods: ownedFor(store, Pod, component),
     claims: labelledFor(store, Claim, component),
     secrets: labelledFor(store, Secret, component),
+    services: ownedFor(store, Service, component),
   };
 }

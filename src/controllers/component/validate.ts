@@ -65,7 +65,7 @@ function nameProblems(resolved: Resolved): string[] {
     : [];
 }
 
-function referenceProblems({ spec, name, definition }: Resolved): string[] {
+function referenceProblems({ spec, name, definition, engine }: Resolved): string[] {
   const undeclared = (field: 'services' | 'systemAccounts' | 'configs') => {
     const declared = (definition.spec[field] ?? []).map((entry) => entry.name);
     return (spec[field] ?? []).flatMap((entry, index) =>
@@ -89,7 +89,7 @@ function referenceProblems({ spec, name, definition }: Resolved): string[] {
   );
   return [
     ...undeclared('services'),
-    ...undeclared('systemAccounts'),
+    ...(engine.addsAccounts ? [] : undeclared('systemAccounts')),
     ...undeclared('configs'),
     ...accounts,
     ...offline,

@@ -6,6 +6,7 @@ import type {
   ComponentDefinition,
   ComponentVersion,
   ParametersDefinition,
+  ShardingDefinition,
 } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
@@ -31,6 +32,7 @@ export interface Catalogue {
   /** By name, in order of preference: installed before built-in, then the name that sorts last. */
   readonly offers: ReadonlyMap<string, Offer>;
   readonly clusterDefinitions: ReadonlyMap<string, ClusterDefinition>;
+  readonly shardingDefinitions: ReadonlyMap<string, ShardingDefinition>;
   readonly unavailable: readonly Definition[];
 }
 
@@ -50,6 +52,9 @@ export function catalogueOf(stored: readonly Definition[]): Catalogue {
   const byName = <T>(entries: [string, T][]) =>
     new Map(entries.filter(([name], index) => entries.findIndex(([first]) => first === name) === index));
 
+  const named = <T extends Definition>(kind: string) =>
+    byName(all<T>(kind).map((definition) => [definition.metadata.name, definition]));
+
   const offerOf = (definition: ComponentDefinition): Offer => ({
     definition,
     releases: releasesOf(definition, all<ComponentVersion>('ComponentVersion')),
@@ -64,9 +69,8 @@ export function catalogueOf(stored: readonly Definition[]): Catalogue {
         offerOf(definition),
       ]),
     ),
-    clusterDefinitions: byName(
-      all<ClusterDefinition>('ClusterDefinition').map((definition) => [definition.metadata.name, definition]),
-    ),
+    clusterDefinitions: named<ClusterDefinition>('ClusterDefinition'),
+    shardingDefinitions: named<ShardingDefinition>('ShardingDefinition'),
     unavailable: installed.filter((definition) => problemsOf(definition).length > 0),
   };
 }
@@ -124,13 +128,18 @@ export function releaseOf(
 /** Why no usable definition of this kind answers to `reference`. */
 export function whyMissing(
   catalogue: Catalogue,
-  kind: 'ComponentDefinition' | 'ClusterDefinition',
+  kind: 'ComponentDefinition' | 'ClusterDefinition' | 'ShardingDefinition',
   reference: string,
 ): string {
   const broken = catalogue.unavailable.find(
     (definition) => definition.kind === kind && matches(definition.metadata.name, reference),
   );
   if (broken) return `${kind} ${broken.metadata.name} is unavailable: ${problemsOf(broken)[0]}`;
-  const names = kind === 'ComponentDefinition' ? catalogue.offers.keys() : catalogue.clusterDefinitions.keys();
+  const { offers, clusterDefinitions, shardingDefinitions } = catalogue;
+  const names = {
+    ComponentDefinition: offers,
+    ClusterDefinition: clusterDefinitions,
+    ShardingDefinition: shardingDefinitions,
+  }[kind].keys();
   return `no ${kind} matches "${reference}"; ${choices([...names].toSorted())}`;
 }

@@ -1,6 +1,11 @@
 // Whether a definition can be used, and if not, why.
 import semver from 'semver';
-import { clusterDefinitionSchema, componentDefinitionSchema, componentVersionSchema } from '../../api/definitions.ts';
+import {
+  clusterDefinitionSchema,
+  componentDefinitionSchema,
+  componentVersionSchema,
+  shardingDefinitionSchema,
+} from '../../api/definitions.ts';
 import type {
   ClusterDefinition,
   ComponentDefinition,
@@ -31,6 +36,8 @@ export const problemsOf = remembered((definition: Definition): readonly string[]
       return then(check(clusterDefinitionSchema, definition), topologyProblems);
     case 'ComponentDefinition':
       return then(check(componentDefinitionSchema, definition), runtimeProblems);
+    case 'ShardingDefinition':
+      return then(check(shardingDefinitionSchema, definition), () => []);
     case 'ComponentVersion':
       return then(check(componentVersionSchema, definition), releaseProblems);
     default:
@@ -42,8 +49,8 @@ export const stagesOf = (order: readonly string[] = []): string[][] =>
   order.map((stage) => stage.split(',').map((name) => name.trim()));
 
 function topologyProblems({ spec: { topologies = [] } }: ClusterDefinition): string[] {
-  const problems = topologies.flatMap(({ components = [], orders = {} }, index) => {
-    const names = components.map(({ name }) => name);
+  const problems = topologies.flatMap(({ components = [], shardings = [], orders = {} }, index) => {
+    const names = [...components, ...shardings].map(({ name }) => name);
     return Object.entries(orders).flatMap(([phase, order]) =>
       stagesOf(order)
         .flat()

@@ -1,6 +1,12 @@
 // Publishes the built-in definitions, and reports in each definition's status whether it can be used.
 import type { Kind } from '../../api/kind.ts';
-import { ClusterDefinition, ComponentDefinition, ComponentVersion, ParametersDefinition } from '../../api/kinds.ts';
+import {
+  ClusterDefinition,
+  ComponentDefinition,
+  ComponentVersion,
+  ParametersDefinition,
+  ShardingDefinition,
+} from '../../api/kinds.ts';
 import { summarise } from '../../api/problems.ts';
 import type { Definition } from '../../engines/engine.ts';
 import { ENGINES } from '../../engines/engines.ts';
@@ -14,6 +20,7 @@ const KINDS: readonly Kind<Definition>[] = [
   ComponentDefinition,
   ComponentVersion,
   ParametersDefinition,
+  ShardingDefinition,
 ];
 
 const keyOf = ({ kind, metadata }: Definition): string => `${kind}/${metadata.name}`;

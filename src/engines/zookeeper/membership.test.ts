@@ -159,10 +159,10 @@ describe('changing the membership', () => {
     expect(voterIds(planHandOver(healthy, three[2]).servers)).toEqual([0, 2]);
   });
 
-  test('any ensemble reaches any other in steps that each have a quorum', () => {
+  test('any ensemble reaches any other in steps that each have a quorum', async () => {
     const ids = fc.uniqueArray(fc.integer({ min: 0, max: 8 }), { minLength: 1 });
     const seats = fc.integer({ min: 1, max: 7 });
-    fc.assert(
+    await fc.assert(
       fc.property(ids, seats, ids, seats, fc.nat(), (before, seatsBefore, after, seatsAfter, pick) => {
         let servers = wantedServers(
           groupOf(

@@ -33,7 +33,7 @@ export const zookeeper: Engine = {
     { name: 'ZK_ADMIN_USER', valueFrom: { secretKeyRef: { name: secretOf('admin'), key: 'username' } } },
     { name: 'ZK_ADMIN_PASSWORD', valueFrom: { secretKeyRef: { name: secretOf('admin'), key: 'password' } } },
   ],
-  readAtStart: ['memory'],
+  readAtStart: ['memory', 'credentials'],
   check: ({ resources, claims }) => [
     ...(claims.includes('snapshot-log') && !claims.includes('data')
       ? ['volumeClaimTemplates: a transaction log is of no use without its snapshots; add a template named "data"']

@@ -1,0 +1,143 @@
+// Turns a sharding's entry in a Cluster into its shards' Components. Pure.
+import type { ShardingSpec } from '../../api/cluster.ts';
+import type { AccountSpec } from '../../api/component-spec.ts';
+import type { Component, ShardingDefinition } from '../../api/kinds.ts';
+import { LABEL } from '../../api/labels.ts';
+import { type Checked, invalid, valid } from '../../api/problems.ts';
+import { accountsOf, secretName } from '../component/accounts.ts';
+import { mergeByName, resolveComponent, type Resolved } from '../component/resolve.ts';
+import { matches, whyMissing } from '../definitions/catalogue.ts';
+import { resolveEntry, type Setting } from './entry.ts';
+import { type ShardName, shardNamesOf } from './shard-names.ts';
+
+export interface ResolvedSharding {
+  readonly name: string;
+  readonly definition: ShardingDefinition;
+  /** One shard, checked in full. The others of its template differ from it in name only. */
+  readonly sample: Resolved;
+  /** In the order of their names. One that is leaving follows the spec until it is gone. */
+  readonly shards: readonly { readonly component: Component; readonly leaving: boolean }[];
+  /** Resolves any one of them in full. */
+  readonly resolveShard: (shard: Component) => Resolved | undefined;
+  /** The accounts whose one password Keelson generates, with the name of the Secret for it. */
+  readonly sharedAccounts: readonly { readonly account: AccountSpec; readonly secret: string }[];
+}
+
+export function resolveSharding(setting: Setting, spec: ShardingSpec, reference: string): Checked<ResolvedSharding> {
+  const { cluster, catalogue, existing } = setting;
+  const present = existing.components.filter(({ metadata }) => metadata.labels?.[LABEL.sharding] === spec.name);
+  const definition = definitionOf(setting, spec, reference);
+  if (!definition) return invalid(`shardingDef: ${whyMissing(catalogue, 'ShardingDefinition', reference)}`);
+  const { minShards = 1, maxShards = Infinity } = definition.spec.shardsLimit ?? {};
+  const { shards = 0 } = spec;
+  if (shards < Math.max(minShards, 1) || shards > maxShards) {
+    return invalid(
+      `shards: ${shards} is too ${shards > maxShards ? `many; ${definition.metadata.name} allows ${maxShards}` : `few; ${definition.metadata.name} needs ${Math.max(minShards, 1)}`}`,
+    );
+  }
+  const names = shardNamesOf(cluster.metadata.name, spec, present);
+  if (!names.ok) return names;
+
+  const samples = new Map<string | undefined, Resolved>();
+  for (const shard of names.value) {
+    if (samples.has(shard.template)) continue;
+    const index = spec.shardTemplates?.findIndex(({ name }) => name === shard.template) ?? -1;
+    const {
+      shards: _shards,
+      shardIDs: _ids,
+      compDef: _compDef,
+      shardingDef: _shardingDef,
+      ...overrides
+    } = spec.shardTemplates?.[index] ?? {};
+    const entry = { ...spec.template, ...overrides, name: shard.shortName, offlineInstances: undefined };
+    const before = present.find(({ metadata }) => metadata.labels?.[LABEL.component] === shard.shortName);
+    const resolved = resolveEntry(
+      setting,
+      entry,
+      spec.template.componentDef || definition.spec.template.compDef,
+      before,
+    );
+    if (!resolved.ok)
+      return invalid(
+        ...resolved.problems.map((problem) => `${index < 0 ? 'template' : `shardTemplates[${index}]`}.${problem}`),
+      );
+    samples.set(shard.template, resolved.value);
+  }
+  const [sample] = samples.values();
+  if (!sample) return invalid('shards: list at least one');
+
+  const sharedAccounts = accountsOf(sample)
+    .filter(({ name, secretRef }) => !secretRef && isShared(sample, definition, name))
+    .map((account) => ({
+      account,
+      secret: secretName({ name: `${cluster.metadata.name}-${spec.name}` }, account.name),
+    }));
+  const copies = sharedAccounts.map(({ account, secret }) => ({
+    name: account.name,
+    secretRef: { name: secret },
+    secretRefRevision: existing.secrets?.find(({ metadata }) => metadata.name === secret)?.metadata.resourceVersion,
+  }));
+  const systemAccounts = mergeByName<AccountSpec>(spec.template.systemAccounts, copies);
+  return valid({
+    name: spec.name,
+    definition,
+    sample,
+    sharedAccounts,
+    resolveShard(shard) {
+      const resolved = resolveComponent(shard, catalogue);
+      return resolved.ok ? resolved.value : undefined;
+    },
+    shards: names.value.map((shard) => ({
+      leaving: shard.leaving,
+      component: shardOf(samples.get(shard.template) ?? sample, spec, shard, systemAccounts),
+    })),
+  });
+}
+
+/** Without a ShardingDefinition, the template names its own ComponentDefinition and everything else is the default. */
+function definitionOf(
+  { catalogue }: Setting,
+  { template }: ShardingSpec,
+  reference: string,
+): ShardingDefinition | undefined {
+  if (!reference)
+    return {
+      apiVersion: '',
+      kind: '',
+      metadata: { name: 'a sharding' },
+      spec: { template: { compDef: template.componentDef ?? '' } },
+    };
+  const { shardingDefinitions } = catalogue;
+  return (
+    shardingDefinitions.get(reference) ??
+    [...shardingDefinitions.values()].find(({ metadata }) => matches(metadata.name, reference))
+  );
+}
+
+/** A client of shards that hold one body of data is sent from one to another, so all their accounts must agree. */
+function isShared({ engine }: Resolved, { spec }: ShardingDefinition, account: string): boolean {
+  return (
+    engine.shard !== undefined || (spec.systemAccounts?.some(({ name, shared }) => shared && name === account) ?? false)
+  );
+}
+
+function shardOf(
+  { component, cluster }: Resolved,
+  sharding: ShardingSpec,
+  { shortName, template }: ShardName,
+  systemAccounts: AccountSpec[],
+): Component {
+  const name = `${cluster}-${shortName}`;
+  const labels = {
+    ...component.metadata.labels,
+    [LABEL.component]: shortName,
+    [LABEL.sharding]: sharding.name,
+    ...(template && { [LABEL.shardTemplate]: template }),
+  };
+  const offline = sharding.template.offlineInstances?.filter((pod) => pod.startsWith(`${name}-`));
+  return {
+    ...component,
+    metadata: { ...component.metadata, name, labels },
+    spec: { ...component.spec, systemAccounts, offlineInstances: offline?.length ? offline : undefined },
+  };
+}

@@ -1,0 +1,29 @@
+// The part of an engine that spreads data over shards. Which shards exist, and when one may go, is the same for all
+// engines and is the Cluster controller's business.
+import type { Group, Move, Report, Reports } from './engine.ts';
+
+export interface Shard<R extends Report = Report> {
+  readonly group: Group;
+  readonly reports: Reports<R>;
+  /** `hold`: emptying it has run out of time, so it is neither filled nor emptied any further. */
+  readonly fate: 'stay' | 'leave' | 'hold';
+}
+
+export type Holding =
+  /** Shown by the engine, along with all the data being served elsewhere. Only this lets a shard be deleted. */
+  | { readonly kind: 'nothing' }
+  /** In the engine's own units, such as "5461 slots". */
+  | { readonly kind: 'data'; readonly amount: string }
+  | { readonly kind: 'unknown' };
+
+/** Is given all the shards, in the order of their names, each time. Only a step's `run` does I/O. */
+export interface Sharder<R extends Report = Report> {
+  /**
+   * The next move toward shards that know each other, hold even parts if they stay, and hold nothing if they leave.
+   * A step ends within seconds, at a point that the next can resume from, so that an undo or a deadline takes effect.
+   */
+  converge(shards: readonly Shard<R>[]): Move;
+  /** By the name of the shard's group, for those that are not staying. */
+  holdings(shards: readonly Shard<R>[]): ReadonlyMap<string, Holding>;
+  close(): void;
+}
