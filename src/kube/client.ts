@@ -49,6 +49,7 @@ export interface LogOptions extends CallOptions {
   readonly tailLines?: number;
   readonly sinceSeconds?: number;
   readonly previous?: boolean;
+  readonly timestamps?: boolean;
 }
 
 export interface Snapshot<T> {
