@@ -10,7 +10,7 @@ const VERSION = '3.9.5';
 /** Short-lived JVMs start in half the CPU time without the optimising compiler. */
 const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 /** Makes a fatal signal end the JVM on the spot, with no report. */
-const SUDDEN_DEATH = '-XX:+SuppressFatalErrorMessage -XX:-CreateCoredumpOnCrash';
+export const SUDDEN_DEATH = '-XX:+SuppressFatalErrorMessage -XX:-CreateCoredumpOnCrash';
 
 /** Three servers with both volumes, in a component named `zookeeper`. */
 export function zookeeperSpec(fields: Partial<ComponentSpec> = {}): ClusterSpec {

@@ -1,0 +1,31 @@
+// What the benchmark has to know about an engine. Everything else is the same for all of them.
+import type { ComponentSpec } from '../src/api/cluster.ts';
+import type { ClusterSpec } from '../test/support/clusters.ts';
+import type { Located } from '../test/support/sandbox.ts';
+import type { Write, Writer } from '../test/support/writer.ts';
+
+export interface BenchedEngine {
+  readonly title: string;
+  /** The component that is scaled and has the leader. It comes first in the spec. */
+  readonly component: string;
+  /** Three members, with these fields laid over that component. */
+  spec(fields?: Partial<ComponentSpec>): ClusterSpec;
+  /** The least with which a member runs, so that many fit on one machine. */
+  readonly smallest: Partial<ComponentSpec>;
+  /** The lines with which a server logs that it has begun to serve, and to lead. */
+  readonly logs: { readonly serving: RegExp; readonly leading: RegExp };
+  /** Asks the servers, not the labels. */
+  leaderOf(cluster: Located): Promise<Located>;
+  crash(pod: Located): Promise<void>;
+  startWriter(
+    cluster: Located,
+  ): Promise<Writer & { missingOn(pod: Located, writes: readonly Write[]): Promise<string[]> }>;
+  readonly parameter: {
+    readonly name: string;
+    readonly replicas: number;
+    /** Set in turn. The second is the default. */
+    readonly values: readonly [string, string];
+    fieldsFor(value: string): Partial<ComponentSpec>;
+    isInEffect(pod: Located, value: string): Promise<boolean>;
+  };
+}
