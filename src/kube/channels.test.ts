@@ -71,6 +71,15 @@ test('exec passes the streams and the end of stdin, and returns the exit code', 
   expect([await text(stdout.end()), await text(stderr.end())]).toEqual(['one two', 'closed 0']);
 });
 
+test('a large write is sent in messages that the server accepts', async () => {
+  const sizes = [];
+  const client = await clientOf(({ socket }) => socket.on('message', (message) => sizes.push(message.length - 1)));
+  const stream = await dialerFor(client)(pod, 80, signal);
+  stream.write(Buffer.alloc(2 * 2 ** 20 + 5));
+  await expect.poll(() => sizes, { timeout: 20_000 }).toEqual([2 ** 20, 2 ** 20, 5]);
+  stream.destroy();
+});
+
 test('an exec that is cut off has no exit code', async () => {
   const client = await clientOf(({ socket }) => socket.close());
   await expect(exec(client, pod.metadata, { command: ['true'] })).rejects.toThrow('closed before the command ended');

@@ -7,6 +7,8 @@ import { ConnectionError, isApiError, messageOf, refusalOf } from './errors.ts';
 import { fullPath, headersOf, keepAliveMs, tlsOptionsOf } from './transport.ts';
 
 const handshakeTimeoutMs = 30_000;
+/** The server hangs up on a message of more than 32 MiB. */
+const messageLimit = 1 << 20;
 
 /** The socket comes paused, so that no message is missed: resume it after `onMessage`. The signal covers only opening. */
 export async function openChannels(
@@ -34,7 +36,12 @@ export function onMessage(socket: WebSocket, listener: (channel: number, data: B
 }
 
 export function send(socket: WebSocket, channel: number, data: Uint8Array, done?: (error?: Error) => void): void {
-  socket.send(Buffer.concat([Buffer.of(channel), data]), done);
+  let start = 0;
+  do {
+    const message = Buffer.concat([Buffer.of(channel), data.subarray(start, start + messageLimit)]);
+    start += messageLimit;
+    socket.send(message, start < data.length ? undefined : done);
+  } while (start < data.length);
 }
 
 async function handshake(client: Client, path: string, protocols: string[], signal: AbortSignal): Promise<WebSocket> {

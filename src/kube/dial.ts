@@ -11,6 +11,7 @@ import { keepAliveMs } from './transport.ts';
 /**
  * The signal covers only the dialling: the caller destroys the stream when done with it.
  * A refused port rejects when dialled directly, and fails or ends the stream soon after through a port-forward.
+ * containerd passes on the pod's close of a forwarded connection a second late, so avoid reading to the end.
  */
 export type Dial = (pod: Pod, port: number, signal: AbortSignal) => Promise<Duplex>;
 

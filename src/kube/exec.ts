@@ -17,6 +17,7 @@ export interface ExecOptions {
   readonly container?: string;
   /** The program and its arguments. No shell reads them. */
   readonly command: readonly string[];
+  /** Kubernetes may hang or hang up if the command ends with much of this unread, so pass a signal too. */
   readonly stdin?: Readable;
   /** Neither output is ended, and what has none to go to is dropped. */
   readonly stdout?: Output;
@@ -84,18 +85,19 @@ function inputOf(socket: WebSocket): Writable {
   });
 }
 
-/** Copies output no faster than it is taken, and resolves with the status channel's text when the socket closes. */
-function relayOutput(socket: WebSocket, { stdout, stderr }: ExecOptions): Promise<string> {
-  const status: Buffer[] = [];
-  onMessage(socket, (channel, data) => {
-    if (channel === channels.status) return void status.push(data);
-    const output = channel === channels.stdout ? stdout : stderr;
-    if (!output || output.write(data) || socket.isPaused) return;
-    socket.pause();
-    output.once('drain', () => socket.resume());
+/** Copies output no faster than it is taken. Resolves with the status, which comes last, or with nothing if none does. */
+function relayOutput(socket: WebSocket, { stdout, stderr }: ExecOptions): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    onMessage(socket, (channel, data) => {
+      if (channel === channels.status) return resolve(data.toString());
+      const output = channel === channels.stdout ? stdout : stderr;
+      if (!output || output.write(data) || socket.isPaused) return;
+      socket.pause();
+      output.once('drain', () => socket.resume());
+    });
+    socket.once('close', () => resolve(undefined));
+    socket.resume();
   });
-  socket.resume();
-  return new Promise((resolve) => socket.once('close', () => resolve(Buffer.concat(status).toString())));
 }
 
 function exitCodeOf(status: Status): number {
