@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { registerCluster } from './cluster/commands.ts';
+import { registerCompletion } from './completion.ts';
 import { registerConfig } from './config.ts';
 import { registerDemo } from './demo.ts';
 import { passTargetDown } from './flags.ts';
@@ -21,6 +22,7 @@ registerDemo(program);
 registerInstall(program);
 registerOperator(program);
 registerSandbox(program);
+registerCompletion(program);
 
 // A reader that has seen enough, such as `head`, ends the command quietly and with the status that SIGPIPE gives.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -15,10 +15,16 @@ import type { CreateFlags } from './create.ts';
 import type { DeleteFlags, UpdateFlags } from './delete.ts';
 import type { DescribeFlags } from './describe.ts';
 import type { ClusterListFlags } from './list.ts';
+import { registerMembers } from './member-commands.ts';
+import { registerOperations } from './operation-commands.ts';
+import { registerParameters } from './parameter-commands.ts';
 
 export function registerCluster(program: Command): void {
   const cluster = passTargetDown(program.command('cluster').description('create, inspect and operate databases'));
   registerLifecycle(cluster.commandsGroup('Clusters:'));
+  registerMembers(cluster.commandsGroup('Members:'));
+  registerOperations(cluster.commandsGroup('Operations:'));
+  registerParameters(cluster.commandsGroup('Configuration:'));
   for (const command of cluster.commands) withTarget(command);
 }
 

@@ -8,7 +8,11 @@ import { type Frame, openDisplay } from '../terminal/live.ts';
 import type { Session } from './session.ts';
 
 /** Starts a watch, and returns a way to read what it has seen so far. */
-export type Watch = <T extends KubeObject>(kind: Kind<T>, selectors: Selectors) => () => T[];
+export type Watch = <T extends KubeObject>(
+  kind: Kind<T>,
+  selectors: Selectors,
+  onSeen?: (object: T) => void,
+) => () => T[];
 export type Selectors = Pick<CacheOptions<KubeObject>, 'labelSelector' | 'fieldSelector'>;
 
 export interface Scene extends Frame {
@@ -48,9 +52,12 @@ export async function follow(
     if (!isFilled || isApiError(error, 401, 403, 404)) return ending.abort(error);
     trouble = { message: `Trying again: ${messageOf(error)}`, at: Date.now() };
   };
-  const scene = prepare((kind, selectors) => {
+  const scene = prepare((kind, selectors, onSeen) => {
     const cache = new Cache(client, kind, { ...selectors, namespaces: [namespace], onError });
-    cache.onChange(changed);
+    cache.onChange((current) => {
+      if (current) onSeen?.(current);
+      changed();
+    });
     filling.push(cache.start(signal));
     return () => cache.list();
   });

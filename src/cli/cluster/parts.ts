@@ -11,7 +11,9 @@ import { groupBy } from '../../config/group-by.ts';
 export interface Part {
   readonly name: string;
   /** Absent for a component that only the topology names, or that is on its way out. */
-  readonly spec?: ComponentSpec;
+  readonly spec?: Omit<ComponentSpec, 'name'>;
+  /** How many shards the spec asks for. Absent unless it is a sharding. */
+  readonly shards?: number;
   readonly components: readonly Component[];
 }
 
@@ -21,23 +23,25 @@ export interface Instance {
   readonly member: MemberStatus;
 }
 
-const SHARDING_LABEL = 'apps.kubeblocks.io/sharding-name';
-
 /** The component that a Component, or anything that it has made, belongs to. */
 export const shortNameOf = ({ metadata }: KubeObject): string => metadata.labels?.[LABEL.component] ?? '';
 
-export const isShard = ({ metadata }: Component): boolean => metadata.labels?.[SHARDING_LABEL] !== undefined;
+export const isShard = ({ metadata }: Component): boolean => metadata.labels?.[LABEL.sharding] !== undefined;
 
 /** In the order of the spec. */
 export function partsOf(cluster: Cluster, components: readonly Component[]): Part[] {
-  const specs = new Map((cluster.spec.componentSpecs ?? []).map((spec) => [spec.name, spec]));
+  const { componentSpecs = [], shardings = [] } = cluster.spec;
+  const specs = new Map<string, Pick<Part, 'spec' | 'shards'>>([
+    ...componentSpecs.map((spec) => [spec.name, { spec }] as const),
+    ...shardings.map(({ name, template, shards = 0 }) => [name, { spec: template, shards }] as const),
+  ]);
   const made = groupBy(
     components,
-    (component) => component.metadata.labels?.[SHARDING_LABEL] ?? shortNameOf(component),
+    (component) => component.metadata.labels?.[LABEL.sharding] ?? shortNameOf(component),
   );
   return [...new Set([...specs.keys(), ...made.keys()])].map((name) => ({
     name,
-    spec: specs.get(name),
+    ...specs.get(name),
     components: made.get(name) ?? [],
   }));
 }
@@ -48,7 +52,7 @@ export function partNamed(parts: readonly Part[], name: string): Part {
   if (whole) return whole;
   for (const part of parts) {
     const shard = part.components.find((component) => shortNameOf(component) === name);
-    if (shard) return { ...part, name, components: [shard] };
+    if (shard) return { name, spec: part.spec, components: [shard] };
   }
   throw new Error(`there is no component "${name}"; ${choices(parts.map((part) => part.name))}`);
 }

@@ -5,10 +5,14 @@ export interface ApprovalFlags {
   readonly autoApprove?: boolean;
 }
 
+export function requireTerminal(): void {
+  if (!process.stdin.isTTY) throw new Error('nothing was changed: there is no terminal to ask on; pass --auto-approve');
+}
+
 /** Throws unless the user agrees. With `word`, only typing that word counts as agreeing. */
 export async function confirm(question: string, { autoApprove }: ApprovalFlags, word?: string): Promise<void> {
   if (autoApprove) return;
-  if (!process.stdin.isTTY) throw new Error('nothing was changed: there is no terminal to ask on; pass --auto-approve');
+  requireTerminal();
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await new Promise<string | undefined>((resolve) => {
     terminal.once('close', () => resolve(undefined));

@@ -1,5 +1,5 @@
 // Prints objects as kubectl does: in a table, by name, or whole as JSON or YAML.
-import { keyOf, type KubeObject, type Metadata } from '../../api/kind.ts';
+import { type KubeObject, type Metadata } from '../../api/kind.ts';
 import { selectorOf } from '../../api/labels.ts';
 import { isDryRun, type ListFlags, type WriteFlags } from '../flags.ts';
 import { columns, oneLine } from './text.ts';
@@ -59,11 +59,9 @@ export async function printList<T extends KubeObject>(
   { output, headers, showLabels }: ListFlags,
   namespace: string | undefined,
 ): Promise<void> {
-  const order = new Intl.Collator('en', { numeric: true });
-  const sorted = items.toSorted((a, b) => order.compare(keyOf(a.metadata), keyOf(b.metadata)));
   if (output === 'json' || output === 'yaml')
-    return void process.stdout.write(await serialise(listOfObjects(sorted), output));
-  if (output === 'name') return printLines(sorted.map(resourceName));
+    return void process.stdout.write(await serialise(listOfObjects(items), output));
+  if (output === 'name') return printLines(items.map(resourceName));
   if (items.length === 0)
     return console.error(`No ${listing.plural} found${namespace ? ` in namespace ${namespace}` : ''}.`);
 
@@ -75,6 +73,6 @@ export async function printList<T extends KubeObject>(
     ...(showLabels && { LABELS: ({ metadata }) => selectorOf(metadata.labels ?? {}) }),
   };
   // An empty cell would shift the fields that a script reads.
-  const rows = sorted.map((item) => Object.values(shown).map((cell) => oneLine(String(cell(item) ?? '')) || '<none>'));
+  const rows = items.map((item) => Object.values(shown).map((cell) => oneLine(String(cell(item) ?? '')) || '<none>'));
   printLines(columns(headers ? [Object.keys(shown), ...rows] : rows));
 }
