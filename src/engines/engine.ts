@@ -173,6 +173,11 @@ export interface Engine {
   /** Problems with a spec that the schemas cannot see, each opening with its field. */
   check(pod: Provisions): string[];
   connect(link: Link): Driver;
+  /**
+   * The command that runs the engine's own client in a member's first container, with the user's words at its end.
+   * A password reaches it through that container's environment, and never as an argument.
+   */
+  readonly client?: (words: readonly string[]) => string[];
   /** Present if the shards of a sharding hold parts of one body of data. */
   readonly shard?: (dial: Link['dial']) => Sharder;
 }

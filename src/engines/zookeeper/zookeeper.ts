@@ -43,6 +43,8 @@ export const zookeeper: Engine = {
       : []),
   ],
   connect,
+  // The client shares the server's memory limit, and would otherwise take up to 256 MiB of it.
+  client: (words) => ['env', 'ZK_CLIENT_HEAP=64', 'zkCli.sh', ...words],
 };
 
 function heapOf(limit: string | number | undefined): number {
