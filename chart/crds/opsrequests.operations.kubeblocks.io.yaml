@@ -134,10 +134,12 @@ spec:
                       componentName:
                         type: string
                         maxLength: 63
-                        description: The component's name within the Cluster.
+                        description: The name of a component or a sharding within the Cluster.
                       shards:
-                        description: "Not supported: remove it."
-                        x-kubernetes-preserve-unknown-fields: true
+                        description: How many shards a sharding is to have.
+                        type: integer
+                        minimum: 0
+                        maximum: 2048
                       scaleOut:
                         description: Members to add.
                         type: object
@@ -425,7 +427,7 @@ spec:
                       componentName:
                         type: string
                         maxLength: 63
-                        description: The component's name within the Cluster.
+                        description: The name of a component or a sharding within the Cluster.
                       requests:
                         description: New requests. Those that are not named keep their values.
                         type: object
@@ -481,7 +483,7 @@ spec:
                       componentName:
                         type: string
                         maxLength: 63
-                        description: The component's name within the Cluster.
+                        description: The name of a component or a sharding within the Cluster.
                       volumeClaimTemplates:
                         maxItems: 16
                         type: array
@@ -510,7 +512,7 @@ spec:
                       componentName:
                         type: string
                         maxLength: 63
-                        description: The component's name within the Cluster.
+                        description: The name of a component or a sharding within the Cluster.
                 stop:
                   description: For Stop. Every component by default.
                   maxItems: 128
@@ -523,7 +525,7 @@ spec:
                       componentName:
                         type: string
                         maxLength: 63
-                        description: The component's name within the Cluster.
+                        description: The name of a component or a sharding within the Cluster.
                 start:
                   description: For Start. Every component by default.
                   maxItems: 128
@@ -536,7 +538,7 @@ spec:
                       componentName:
                         type: string
                         maxLength: 63
-                        description: The component's name within the Cluster.
+                        description: The name of a component or a sharding within the Cluster.
                 upgrade:
                   description: For Upgrade.
                   type: object
@@ -553,7 +555,7 @@ spec:
                           componentName:
                             type: string
                             maxLength: 63
-                            description: The component's name within the Cluster.
+                            description: The name of a component or a sharding within the Cluster.
                           serviceVersion:
                             description: The version of the engine to run.
                             type: string
@@ -574,7 +576,7 @@ spec:
                       componentName:
                         type: string
                         maxLength: 63
-                        description: The component's name within the Cluster.
+                        description: The name of a component or a sharding within the Cluster.
                       parameters:
                         description: The parameters to change, all or none.
                         maxItems: 256
@@ -603,7 +605,7 @@ spec:
                       componentName:
                         type: string
                         maxLength: 63
-                        description: The component's name within the Cluster.
+                        description: The name of a component or a sharding within the Cluster.
                       componentObjectName:
                         description: The Component's full name, instead of `componentName`.
                         type: string
@@ -735,7 +737,7 @@ spec:
                       componentName:
                         type: string
                         maxLength: 63
-                        description: The component's name within the Cluster.
+                        description: The name of a component or a sharding within the Cluster.
                       instances:
                         maxItems: 128
                         type: array
@@ -819,6 +821,14 @@ spec:
                 progress:
                   description: Done and total, such as `1/3`; `-/-` until it starts.
                   type: string
+                firstVersion:
+                  description: The resourceVersion when first seen. It orders requests that were made in the same second.
+                  type: string
+                queuedBehind:
+                  description: The requests that it waits for. If one of them fails, this one is cancelled.
+                  type: array
+                  items:
+                    type: string
                 startTimestamp:
                   description: When it left the queue.
                   type: string
@@ -850,6 +860,9 @@ spec:
                       target:
                         description: The component that it concerns.
                         type: string
+                      name:
+                        description: The one object that is edited. By default, each of the target's.
+                        type: string
                       path:
                         type: array
                         description: The field. An entry of a list goes by its name.
@@ -861,6 +874,9 @@ spec:
                       to:
                         description: The value after. Absent if it is removed.
                         x-kubernetes-preserve-unknown-fields: true
+                failingSince:
+                  description: When a member that it changed was first seen to fail.
+                  type: string
                 failure:
                   description: Set while it goes back because it failed.
                   type: string
@@ -874,6 +890,8 @@ spec:
                         type: object
                         properties:
                           replicas:
+                            type: integer
+                          shards:
                             type: integer
                           instances:
                             type: array

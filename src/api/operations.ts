@@ -39,7 +39,7 @@ const type = z
   })
   .describe('What to do. Backup, Restore and Custom are not supported.');
 
-const componentName = z.string().max(63).describe("The component's name within the Cluster.");
+const componentName = z.string().max(63).describe('The name of a component or a sharding within the Cluster.');
 const podName = z.string().max(253);
 const podNames = (description: string) => z.array(podName).max(LIMITS.replicas).optional().describe(description);
 const entries = <T extends z.ZodType>(entry: T, description: string) =>
@@ -59,7 +59,7 @@ const scaling = {
 
 const horizontalScaling = z.strictObject({
   componentName,
-  shards: refused(),
+  shards: z.int32().min(0).max(LIMITS.shards).optional().describe('How many shards a sharding is to have.'),
   scaleOut: z
     .strictObject({
       ...scaling,
@@ -221,6 +221,7 @@ export type OpsRequestSpec = z.infer<typeof spec>;
 const edit = z.strictObject({
   kind: z.enum(['Cluster', 'Component', 'ComponentParameter']).describe('The kind of object that is edited.'),
   target: text('The component that it concerns.'),
+  name: text("The one object that is edited. By default, each of the target's."),
   path: z.array(z.string()).describe('The field. An entry of a list goes by its name.'),
   from: z.unknown().optional().describe('The value before. Absent if there was none.'),
   to: z.unknown().optional().describe('The value after. Absent if it is removed.'),
@@ -236,6 +237,7 @@ export type ProgressDetail = z.infer<typeof progressDetail>;
 
 const lastConfiguration = z.strictObject({
   replicas: z.int().optional(),
+  shards: z.int().optional(),
   instances: z.array(z.looseObject({})).optional(),
   offlineInstances: texts('The pods that were offline.'),
   requests: amounts,
@@ -253,11 +255,14 @@ const status = z.strictObject({
   phase: phase.optional(),
   message: text('What it is doing or waiting for, or why it ended as it did.'),
   progress: text('Done and total, such as `1/3`; `-/-` until it starts.'),
+  firstVersion: text('The resourceVersion when first seen. It orders requests that were made in the same second.'),
+  queuedBehind: texts('The requests that it waits for. If one of them fails, this one is cancelled.'),
   startTimestamp: text('When it left the queue.'),
   cancelTimestamp: text('When it began to go back.'),
   completionTimestamp: text('When it ended.'),
   clusterGeneration: z.int().optional().describe("The Cluster's generation once the request had edited it."),
   edits: z.array(edit).optional().describe('What it changes. Worked out once, and stored before anything changes.'),
+  failingSince: text('When a member that it changed was first seen to fail.'),
   failure: text('Set while it goes back because it failed.'),
   lastConfiguration: z
     .strictObject({ components: z.record(z.string(), lastConfiguration).optional() })

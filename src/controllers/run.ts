@@ -17,9 +17,15 @@ import { Monitors } from './component/monitors.ts';
 import { trimPod } from './component/pod.ts';
 import type { Context, ControllerFactory } from './controller.ts';
 import { definitionController, watchDefinitions } from './definitions/controller.ts';
+import { operationController, watchRequests } from './operations/controller.ts';
 import { scopeOf, Store } from './store.ts';
 
-const CONTROLLERS: readonly ControllerFactory[] = [definitionController, clusterController, componentController];
+const CONTROLLERS: readonly ControllerFactory[] = [
+  definitionController,
+  clusterController,
+  componentController,
+  operationController,
+];
 const WORKERS = 16;
 
 export interface RunOptions {
@@ -42,6 +48,7 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
     indexes: { cluster: ({ metadata }) => [scopeOf(metadata.namespace, metadata.labels?.[LABEL.cluster])] },
   });
   store.watch(ComponentParameter);
+  watchRequests(store);
   store.watch(Pod, { labelSelector: MANAGED, trim: trimPod });
   for (const kind of [Claim, Service, Secret, ConfigMap, DisruptionBudget] as Kind[])
     store.watch(kind, { labelSelector: MANAGED });

@@ -29,7 +29,7 @@ export function clusterServicesOf(cluster: Cluster, selectable: ReadonlyMap<stri
   return problems.length > 0 ? invalid(...problems) : valid(services);
 }
 
-function serviceOf(
+export function serviceOf(
   cluster: Cluster,
   { serviceName, annotations, spec, componentSelector, roleSelector }: ClusterService,
 ): Service {

@@ -1,0 +1,137 @@
+// The life of a request of any type, one step at a time. Pure.
+//
+//   Pending → Creating (its edits are stored, then written) → Running → Succeed, Failed or Aborted
+//                                                                     → Cancelling (the same, reversed) → Cancelled
+import type { OpsRequest } from '../../api/kinds.ts';
+import type { Edit, OpsRequestStatus } from '../../api/operations.ts';
+import { timestamp } from '../conditions.ts';
+import { same } from '../digest.ts';
+import { isOwnedBy } from '../store.ts';
+import { admit } from './admit.ts';
+import { clusterProblems, reversed, whyOverruled, writesOf } from './edits.ts';
+import type { Operation, Progress, Scene } from './operation.ts';
+import { operationOf } from './operations.ts';
+import { type Line, whySuperseded } from './queue.ts';
+import { type End, ended, hasEnded, isUnderWay, progressFields } from './status.ts';
+import type { Step } from './step.ts';
+import { targetsOf } from './target.ts';
+import { isWish } from './wishes.ts';
+
+const DEFAULT_TIMEOUT_SECONDS = 3600;
+/** A member that has failed may come back by itself, as one does that started before its peers' names resolved. */
+const FAILING_MS = 20_000;
+
+/** `scene` is undefined if there is no such Cluster. */
+export function nextStep(line: Line, scene: Scene | undefined, now: number): Step {
+  const { request } = line;
+  if (hasEnded(request)) return expire(request, now);
+  const operation = operationOf(request);
+  if (!operation || !isUnderWay(request)) return admit(line, scene, now);
+  if (!scene || !isOwnedBy(request, scene.cluster) || scene.cluster.status?.phase === 'Deleting')
+    return { status: ended('Aborted', `Cluster ${request.spec.clusterName} was deleted`, now) };
+  const superseded = whySuperseded(line);
+  return superseded ? end(scene, 'Aborted', superseded) : advance(scene, operation);
+}
+
+function expire({ spec, status }: OpsRequest, now: number): Step {
+  const seconds =
+    status?.phase === 'Succeed' ? spec.ttlSecondsAfterSucceed : spec.ttlSecondsAfterUnsuccessfulCompletion;
+  if (!seconds) return {};
+  const wakeAt = Date.parse(status?.completionTimestamp ?? '') + seconds * 1000;
+  return now >= wakeAt ? { expired: true } : { wakeAt };
+}
+
+/** Whatever happens on the way back from a failure, that failure is why the request ends. */
+function end({ request, now }: Scene, phase: End, message: string, fields?: OpsRequestStatus): Step {
+  const { failure } = request.status ?? {};
+  const verdict = failure ? ended('Failed', `${failure}. ${message}`, now) : ended(phase, message, now);
+  return { status: { ...fields, ...verdict } };
+}
+
+const isGoingBack = ({ status }: OpsRequest): boolean => status?.cancelTimestamp !== undefined;
+
+function advance(scene: Scene, operation: Operation): Step {
+  const { request, now } = scene;
+  const { edits: planned = [], startTimestamp = '', cancelTimestamp, clusterGeneration } = request.status ?? {};
+  const edits = isGoingBack(request) ? reversed(planned) : planned;
+  const isWritten = clusterGeneration !== undefined;
+
+  const writes = writesOf(scene, edits);
+  const interference =
+    whyTargetIsLost(scene, operation, edits) ??
+    whyOverruled(writes, (edit, value) => (isWritten ? isWish(edit) && value === undefined : same(value, edit.from)));
+  if (interference) return end(scene, 'Aborted', interference);
+
+  const seconds = request.spec.timeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
+  const deadline = Date.parse(cancelTimestamp ?? startTimestamp) + seconds * 1000;
+  const step = isWritten ? follow(scene, operation, edits) : write(scene, writes);
+  // A result that is there counts, even if the operator was away when the deadline passed.
+  if (step.status?.completionTimestamp || step.status?.cancelTimestamp) return step;
+  if (now < deadline) return { ...step, wakeAt: Math.min(deadline, step.wakeAt ?? deadline) };
+  const news = step.status?.message ?? request.status?.message;
+  const aftermath = edits.every(isWish) ? 'It is called off' : 'What it has changed stays in the spec';
+  return end(scene, 'Aborted', `Timed out after ${seconds} s: ${news}. ${aftermath}`);
+}
+
+function whyTargetIsLost(scene: Scene, operation: Operation, edits: readonly Edit[]): string | undefined {
+  const targets = targetsOf(scene, edits);
+  const lost = edits.find(({ target }) => target && !targets.some(({ name }) => name === target));
+  if (lost) return `${lost.target} was taken out of the Cluster`;
+  const stopped = operation.worksWhenStopped ? undefined : targets.find(({ spec }) => spec.stop);
+  return stopped && `${stopped.name} was stopped; what the request has changed stays in the spec`;
+}
+
+function write({ request, cluster }: Scene, writes: Step['writes'] = []): Step {
+  if (writes.length > 0) return { writes };
+  const phase = request.status?.phase === 'Creating' ? 'Running' : request.status?.phase;
+  return { status: { phase, clusterGeneration: cluster.metadata.generation } };
+}
+
+function follow(scene: Scene, operation: Operation, edits: readonly Edit[]): Step {
+  const { request, now } = scene;
+  const progress = operation.follow(scene, edits);
+  const fields = progressFields(scene, edits, progress.items);
+  const failing = progress.items.find(({ status }) => status === 'Failed');
+  // A crashing container runs now and then, so only real progress resets the clock.
+  const earlier = fields.progress === request.status?.progress ? request.status?.failingSince : undefined;
+  const failingSince = earlier ?? (failing && timestamp(now));
+  const givesUpAt = failing && failingSince ? Date.parse(failingSince) + FAILING_MS : Infinity;
+  const failure = progress.failure ?? (now >= givesUpAt ? failing?.message : undefined);
+
+  if (isGoingBack(request)) {
+    if (failure) return end(scene, 'Failed', `The spec is as it was before, but ${failure}`, fields);
+    if (!progress.waiting) return end(scene, 'Cancelled', 'All is as it was before the request', fields);
+  } else {
+    if (failure && !operation.undoesFailure) return end(scene, 'Failed', failure, fields);
+    if (!failure && !progress.waiting) return end(scene, 'Succeed', 'Done', fields);
+    if (failure || request.spec.cancel) return turnBack(scene, whyNoWayBack(scene, operation, progress), failure);
+  }
+  const preface = isGoingBack(request) ? `${request.status?.failure ?? 'Cancelled'}. Going back: ` : '';
+  return {
+    status: { ...fields, failingSince, message: `${preface}${progress.waiting}` },
+    withdraws: progress.granted,
+    wakeAt: givesUpAt,
+  };
+}
+
+function whyNoWayBack(scene: Scene, operation: Operation, progress: Progress): string | undefined {
+  const edits = scene.request.status?.edits ?? [];
+  const [problem] = clusterProblems(scene, reversed(edits));
+  return (
+    operation.whyNoWayBack?.(progress, edits) ?? (problem && `The change stays, as going back is refused: ${problem}`)
+  );
+}
+
+function turnBack(scene: Scene, obstacle: string | undefined, failure: string | undefined): Step {
+  if (obstacle) return end(scene, failure ? 'Failed' : 'Cancelled', `${failure ?? 'Cancelled'}. ${obstacle}`);
+  return {
+    status: {
+      phase: failure ? 'Running' : 'Cancelling',
+      message: `${failure ?? 'Cancelled'}. Going back`,
+      failure,
+      cancelTimestamp: timestamp(scene.now),
+      clusterGeneration: undefined,
+      failingSince: undefined,
+    },
+  };
+}
