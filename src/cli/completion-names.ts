@@ -20,7 +20,7 @@ async function partsTyped({ flags, operands: [name = ''] }: Typed) {
 }
 
 async function builtInEngines(): Promise<string[]> {
-  const { engineNames } = await import('./cluster/blueprint.ts');
+  const { engineNames } = await import('./cluster/layout.ts');
   const { catalogueOf } = await import('../controllers/definitions/catalogue.ts');
   return engineNames(catalogueOf([]));
 }

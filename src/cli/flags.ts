@@ -45,6 +45,9 @@ export function passTargetDown(group: Command): Command {
 export const outputOption = (...formats: string[]): Option =>
   new Option('-o, --output <format>', 'how to print the result').choices(formats);
 
+export const booleanOption = (flag: string, description: string): Option =>
+  new Option(`${flag} [boolean]`, description).choices(['true', 'false']).preset('true');
+
 export const dryRunOption = (): Option =>
   new Option('--dry-run [where]', 'check and print, and change nothing')
     .choices(['none', 'client', 'server'])

@@ -14,6 +14,9 @@ import { registerSandbox } from './sandbox.ts';
 const program = new Command('keelson').description(manifest.description).version(manifest.version);
 // A flag belongs to the command that it follows, so that `cluster create --version` is the engine's.
 passTargetDown(program.enablePositionalOptions());
+program.configureHelp({
+  subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/\[options\] ?|\[command\]/g, '')}`.trim(),
+});
 
 registerCluster(program);
 registerManifest(program);

@@ -2,19 +2,21 @@
 import type { ComponentSpec } from '../../api/cluster.ts';
 import { Cluster, type ComponentDefinition } from '../../api/kinds.ts';
 import { choices } from '../../api/problems.ts';
-import { topologyOf } from '../../controllers/cluster/topology.ts';
-import { type Catalogue, matches, type Offer } from '../../controllers/definitions/catalogue.ts';
+import type { Catalogue } from '../../controllers/definitions/catalogue.ts';
 import { wholeNumber } from '../flags.ts';
 import { bytes, cores } from './amounts.ts';
+import { type Layout, layoutOf, type Slot } from './layout.ts';
 
 export interface Sizing {
   readonly version?: string;
   readonly replicas?: number;
+  readonly shards?: number;
   readonly cpu?: string;
   readonly memory?: string;
   readonly storage?: string;
 }
 
+/** The sizing is that of the component that holds the data. */
 export interface Wishes extends Sizing {
   readonly namespace?: string;
   readonly topology?: string;
@@ -22,81 +24,54 @@ export interface Wishes extends Sizing {
   readonly terminationPolicy: Cluster['spec']['terminationPolicy'];
   readonly volumesOnDelete?: 'Retain' | 'Delete';
   readonly nodeLabels?: Readonly<Record<string, string>>;
-  readonly disableExporter?: boolean;
+  readonly disableExporter?: 'true' | 'false';
   /** Each is `COMPONENT.FLAG=VALUE`. */
   readonly set?: readonly string[];
-}
-
-interface Slot {
-  readonly name: string;
-  /** What picks its ComponentDefinition. */
-  readonly compDef: string;
 }
 
 const SIZING: Readonly<Record<string, (text: string) => string | number>> = {
   version: String,
   replicas: wholeNumber,
+  shards: wholeNumber,
   cpu: cores,
   memory: bytes,
   storage: bytes,
 };
 
-/** A ClusterDefinition's name, or the protocol of a ComponentDefinition that no topology uses. */
-export function engineNames({ clusterDefinitions, offers }: Catalogue): string[] {
-  const slots = [...clusterDefinitions.values()].flatMap(({ spec }) =>
-    (spec.topologies ?? []).flatMap(({ components = [] }) => components),
-  );
-  const alone = [...offers]
-    .filter(([name]) => !slots.some(({ compDef }) => matches(name, compDef)))
-    .map(([, { definition }]) => aliasOf(definition));
-  return [...new Set([...clusterDefinitions.keys(), ...alone])].toSorted();
-}
-
-function aliasOf({ metadata: { name }, spec: { serviceKind = name } }: ComponentDefinition): string {
-  return name.startsWith(serviceKind.toLowerCase()) ? serviceKind.toLowerCase() : name;
-}
-
 export function clusterOf(engine: string, name: string, wishes: Wishes, catalogue: Catalogue): Cluster {
   const { namespace, terminationPolicy, nodeLabels } = wishes;
-  const head = { apiVersion: Cluster.apiVersion, kind: Cluster.kind, metadata: { name, namespace } };
-  const clusterDef = catalogue.clusterDefinitions.has(engine) ? engine : undefined;
-  if (!clusterDef && !catalogue.offers.has(engine) && !engineNames(catalogue).includes(engine))
-    throw new Error(`there is no engine "${engine}"; ${choices(engineNames(catalogue))}`);
-  if (!clusterDef && wishes.topology)
-    throw new Error(`${engine} has only one topology; leave out --topology and --mode`);
-
-  const found = topologyOf({ ...head, spec: { terminationPolicy, clusterDef, topology: wishes.topology } }, catalogue);
-  if (!found.ok) throw new Error(found.problems.join('\n').replace(/^spec\.topology: /, ''));
-  const topology = found.value;
-  const slots: readonly Slot[] = topology?.components ?? [{ name: componentNameOf(engine), compDef: engine }];
-  const main = slots.find((slot) => slot.name === engine) ?? slots[0];
+  const layout = layoutOf(catalogue, engine, wishes.topology);
+  const { clusterDef, topology, slots } = layout;
   const overrides = overridesOf(wishes.set ?? [], slots);
-
-  const componentSpecs = slots.map((slot) => {
-    const offers = [...catalogue.offers].flatMap(([offered, offer]) => (matches(offered, slot.compDef) ? [offer] : []));
-    const sizing = { ...(slot === main ? wishes : sharedSizing(wishes, offers)), ...overrides.get(slot.name) };
-    return {
-      name: slot.name,
-      componentDef: topology ? undefined : slot.compDef,
-      ...componentOf(offers[0]?.definition, sizing, { ...wishes, topology: topology?.name }),
-    };
+  const filled = slots.map((slot, index) => {
+    const sizing = { ...(index === 0 ? wishes : sharedSizing(wishes, slot)), ...overrides.get(slot.name) };
+    if (sizing.shards !== undefined && !slot.isSharding)
+      throw new Error(`${slot.name} is not sharded; leave out --shards, or choose a sharded topology`);
+    return { ...slot, shards: sizing.shards, spec: componentOf(layout, slot, sizing, wishes) };
   });
-  const schedulingPolicy = nodeLabels && { nodeSelector: nodeLabels };
+  const componentSpecs = filled
+    .filter(({ isSharding }) => !isSharding)
+    .map(({ name, spec }) => ({ name, componentDef: clusterDef ? undefined : engine, ...spec }));
+  const shardings = filled
+    .filter(({ isSharding }) => isSharding)
+    .map(({ name, spec, minShards = 1, shards = Math.max(3, minShards) }) => ({ name, shards, template: spec }));
   return {
-    ...head,
-    spec: { terminationPolicy, clusterDef, topology: topology?.name, schedulingPolicy, componentSpecs },
+    apiVersion: Cluster.apiVersion,
+    kind: Cluster.kind,
+    metadata: { name, namespace },
+    spec: {
+      terminationPolicy,
+      clusterDef,
+      topology,
+      schedulingPolicy: nodeLabels && { nodeSelector: nodeLabels },
+      componentSpecs: componentSpecs.length > 0 ? componentSpecs : undefined,
+      shardings: shardings.length > 0 ? shardings : undefined,
+    },
   };
 }
 
-/** A definition's name may end in a version, which a component's name has neither the room nor the dots for. */
-const componentNameOf = (engine: string): string =>
-  engine
-    .replace(/(-\d|\.).*/, '')
-    .slice(0, 22)
-    .replace(/-+$/, '');
-
 /** A helper component, such as a sentinel, follows the main one's version if it comes in that version. */
-function sharedSizing({ version }: Sizing, offers: readonly Offer[]): Sizing {
+function sharedSizing({ version }: Sizing, { offers }: Slot): Sizing {
   const isOffered = offers.some(({ releases }) => releases.some(({ serviceVersion }) => serviceVersion === version));
   return isOffered ? { version } : {};
 }
@@ -116,10 +91,18 @@ function overridesOf(settings: readonly string[], slots: readonly Slot[]): Map<s
   return overrides;
 }
 
-function componentOf(definition: ComponentDefinition | undefined, sizing: Sizing, wishes: Wishes) {
+function usualReplicas({ topology = '' }: Layout, { offers, isSharding }: Slot): number {
+  const { replicasLimit, roles = [] } = offers[0]?.definition.spec ?? {};
+  const { minReplicas = 1, maxReplicas = Infinity } = replicasLimit ?? {};
+  // Two members that vote among themselves cannot survive the loss of one.
+  const isPair = isSharding && !roles.some(({ participatesInQuorum }) => participatesInQuorum);
+  const usual = topology.startsWith('standalone') ? 1 : isPair ? 2 : 3;
+  return Math.min(Math.max(usual, minReplicas), maxReplicas);
+}
+
+function componentOf(layout: Layout, slot: Slot, sizing: Sizing, wishes: Wishes): Omit<ComponentSpec, 'name'> {
   const { cpu, memory = '512Mi', storage = '20Gi' } = sizing;
-  const { minReplicas = 1, maxReplicas = Infinity } = definition?.spec.replicasLimit ?? {};
-  const usual = wishes.topology?.startsWith('standalone') ? 1 : 3;
+  const definition = slot.offers[0]?.definition;
   const volume = definition && dataVolumeOf(definition);
   if (definition && !volume && sizing.storage)
     throw new Error(`${definition.metadata.name} declares no volume for data; leave out --storage`);
@@ -127,13 +110,13 @@ function componentOf(definition: ComponentDefinition | undefined, sizing: Sizing
   const whenDeleted = wishes.volumesOnDelete ?? (wishes.terminationPolicy === 'WipeOut' ? 'Delete' : 'Retain');
   return {
     serviceVersion: sizing.version,
-    replicas: sizing.replicas ?? Math.min(Math.max(usual, minReplicas), maxReplicas),
-    disableExporter: wishes.disableExporter,
+    replicas: sizing.replicas ?? usualReplicas(layout, slot),
+    disableExporter: wishes.disableExporter && wishes.disableExporter === 'true',
     // A CPU limit slows a server's start and its elections, so there is none unless one is asked for.
     resources: { requests: { cpu: cpu ?? '250m', memory }, limits: { ...(cpu && { cpu }), memory } },
     persistentVolumeClaimRetentionPolicy: { whenDeleted },
     volumeClaimTemplates: volume ? [{ name: volume, spec: claim }] : undefined,
-  } satisfies Partial<ComponentSpec>;
+  };
 }
 
 function dataVolumeOf({ spec }: ComponentDefinition): string | undefined {

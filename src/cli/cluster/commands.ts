@@ -1,6 +1,7 @@
 // The flags of `keelson cluster`, and of the commands that make, show and remove a Cluster.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import {
+  booleanOption,
   dryRunOption,
   names,
   outputOption,
@@ -42,7 +43,12 @@ function registerLifecycle(cluster: Command): void {
     .argument('<engine>', 'such as zookeeper; a wrong one lists those on offer')
     .argument('[name]', "by default, the engine's name and a random suffix")
     .option('--version <version>', "the engine's version (default: the highest on offer)")
-    .option('--replicas <count>', 'members (default: 3, or 1 in a standalone topology)', wholeNumber)
+    .option(
+      '--replicas <count>',
+      'members (default: 3; 2 in a shard that needs no quorum; 1 if standalone)',
+      wholeNumber,
+    )
+    .option('--shards <count>', 'shards, in a sharded topology (default: 3)', wholeNumber)
     .option('--cpu <cores>', 'request and limit of each member (default: a request of 250m)', cores)
     .option('--memory <size>', 'memory of each member; a bare number is in Gi (default: 512Mi)', bytes)
     .option('--storage <size>', 'data volume of each member; a bare number is in Gi (default: 20Gi)', bytes)
@@ -51,7 +57,7 @@ function registerLifecycle(cluster: Command): void {
     .addOption(new Option('--mode <name>', 'the same as --topology').conflicts('topology'))
     .option(
       '--set <component.flag=value>',
-      'version, replicas, cpu, memory or storage of one component; repeatable',
+      'version, replicas, shards, cpu, memory or storage of one component; repeatable',
       repeated,
     )
     .addOption(policyOption().default('Delete'))
@@ -62,7 +68,7 @@ function registerLifecycle(cluster: Command): void {
       ).choices(['Retain', 'Delete']),
     )
     .option('--node-labels <key=value,...>', 'run only on nodes that have these labels', labels)
-    .option('--disable-exporter', "leave out the definition's metrics exporter")
+    .addOption(booleanOption('--disable-exporter', "false adds the definition's metrics exporter"))
     .option('--wait', 'follow it until it is running')
     .addOption(dryRunOption())
     .addOption(outputOption('json', 'yaml', 'name'))

@@ -44,7 +44,7 @@ export async function create(engine: string, given: string | undefined, flags: C
   else if (!flags.output) console.error(hint);
 }
 
-async function send({ client, namespace, kubectl }: Session, cluster: Cluster, dryRun: boolean): Promise<Cluster> {
+async function send({ client, namespace }: Session, cluster: Cluster, dryRun: boolean): Promise<Cluster> {
   try {
     return await client.create(Cluster, cluster, { dryRun });
   } catch (error) {
@@ -53,7 +53,7 @@ async function send({ client, namespace, kubectl }: Session, cluster: Cluster, d
         `there is already a Cluster ${cluster.metadata.name} in namespace ${namespace}; choose another name`,
       );
     if (!isApiError(error, 404)) throw error;
-    throw new Error(`there is no namespace ${namespace}; create it with: ${kubectl(`create namespace ${namespace}`)}`);
+    throw new Error(`there is no namespace ${namespace}; create it first, or name another with -n`);
   }
 }
 

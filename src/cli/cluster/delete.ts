@@ -23,13 +23,7 @@ export interface UpdateFlags extends WriteFlags, ApprovalFlags {
 export function fateOfClaims(cluster: Cluster, components: readonly Component[], claims: readonly Claim[]) {
   const dropping = partsOf(cluster, components).flatMap((part) =>
     part.components
-      .filter(({ spec }) => {
-        const policy = {
-          ...spec.persistentVolumeClaimRetentionPolicy,
-          ...part.spec?.persistentVolumeClaimRetentionPolicy,
-        };
-        return policy.whenDeleted !== 'Retain';
-      })
+      .filter(({ spec }) => (part.spec ?? spec).persistentVolumeClaimRetentionPolicy?.whenDeleted !== 'Retain')
       .map(shortNameOf),
   );
   const namesOf = (isDropped: boolean) =>

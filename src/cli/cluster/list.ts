@@ -10,11 +10,20 @@ export interface ClusterListFlags extends ListFlags {
   readonly status?: readonly string[];
 }
 
+/** The status also names the components that only the topology asks for. */
+function namesOfParts({ componentSpecs = [], shardings = [] }: Cluster['spec'], status: Cluster['status']): string[] {
+  return [
+    ...new Set([
+      ...[...shardings, ...componentSpecs].map(({ name }) => name),
+      ...Object.keys(status?.components ?? {}),
+    ]),
+  ];
+}
+
 const CLUSTERS: Listing<Cluster> = {
   plural: 'clusters',
   columns: {
-    COMPONENTS: ({ spec, status }) =>
-      (status?.components ? Object.keys(status.components) : spec.componentSpecs?.map(({ name }) => name))?.join(','),
+    COMPONENTS: ({ spec, status }) => namesOfParts(spec, status).join(','),
     'TERMINATION-POLICY': ({ spec }) => spec.terminationPolicy,
     STATUS: ({ status }) => status?.phase,
     AGE: ({ metadata }) => ageOf(metadata.creationTimestamp),

@@ -1,6 +1,6 @@
 // The flags of the commands that make an OpsRequest, and of those that look after one.
 import { type Command, Option } from 'commander';
-import { dryRunOption, duration, names, outputOption, wholeNumber, withListFlags } from '../flags.ts';
+import { booleanOption, dryRunOption, duration, names, outputOption, wholeNumber, withListFlags } from '../flags.ts';
 import { bytes, cores } from './amounts.ts';
 import type { OperationFlags } from './operate.ts';
 import type { CancelFlags, DescribeOpsFlags, OpsListFlags } from './requests.ts';
@@ -81,7 +81,7 @@ export function registerOperations(cluster: Command): void {
     'expose',
     'add or remove a Service that reaches the Cluster from outside',
     one(),
-    new Option('--enable [boolean]', 'false removes the Service').choices(['true', 'false']).preset('true'),
+    booleanOption('--enable', 'false removes the Service'),
     new Option('--type <network>', "who may reach it; also the Service's suffix")
       .choices(['intranet', 'internet'])
       .default('intranet'),
