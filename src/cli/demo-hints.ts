@@ -3,6 +3,7 @@ import { realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { packageDirectory } from '../sandbox/paths.ts';
 import { findProgram } from '../sandbox/programs.ts';
+import { shellWord } from './terminal/text.ts';
 
 export const demoNamespace = 'demo';
 export const demoZnode = '/keelson-demo';
@@ -11,17 +12,13 @@ export function demoPod(ordinal: number): string {
   return `zookeeper-zookeeper-${ordinal}`;
 }
 
-export function quote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
-}
-
 export function commandLine(parameters: string): string {
   const script = join(packageDirectory, 'bin/keelson');
   const onPath = findProgram('keelson');
   // npm and npx add node_modules/.bin to PATH only while their command runs.
   if (onPath && !onPath.includes('node_modules') && realpathSync(onPath) === script) return `keelson ${parameters}`;
   const nearby = relative(process.env.INIT_CWD ?? process.cwd(), script);
-  return `${quote(nearby.startsWith('..') ? script : `./${nearby}`)} ${parameters}`;
+  return `${shellWord(nearby.startsWith('..') ? script : `./${nearby}`)} ${parameters}`;
 }
 
 export function suggestions(kubectlCommand: string): string {
@@ -33,7 +30,7 @@ See which server leads:
 Read the value:
   ${kubectl} exec ${demoPod(1)} -- zkCli.sh get ${demoZnode}
 Grow to five servers:
-  ${kubectl} patch clusters.apps.kubeblocks.io zookeeper --type json -p ${quote(scale)}
+  ${kubectl} patch clusters.apps.kubeblocks.io zookeeper --type json -p ${shellWord(scale)}
 Delete the leader, and see it replaced:
   ${kubectl} delete pod -l kubeblocks.io/role=leader`;
 }

@@ -9,11 +9,12 @@ import { kubeconfigPath } from '../sandbox/index.ts';
 import { keelsonCommand } from '../sandbox/paths.ts';
 import { lastLines } from '../sandbox/programs.ts';
 import { progress } from '../sandbox/progress.ts';
-import { commandLine, demoNamespace, quote, suggestions } from './demo-hints.ts';
+import { commandLine, demoNamespace, suggestions } from './demo-hints.ts';
 import { showZooKeeper } from './demo-zookeeper.ts';
 import { installCrds } from './install-crds.ts';
 import { Deployment, operatorSelector } from './install-release.ts';
 import { up } from './sandbox-actions.ts';
+import { shellWord } from './terminal/text.ts';
 
 export async function demo({ context, kubeconfig }: ConnectOptions): Promise<void> {
   if (context !== undefined) return demoOnContext(context, kubeconfig);
@@ -30,7 +31,7 @@ export async function demo({ context, kubeconfig }: ConnectOptions): Promise<voi
 async function demoOnContext(context: string, kubeconfig?: string): Promise<void> {
   const client = await connect({ context, kubeconfig });
   const target = ['--context', context, ...(kubeconfig === undefined ? [] : ['--kubeconfig', kubeconfig])];
-  const kubectl = ['kubectl', ...target.map(quote)].join(' ');
+  const kubectl = ['kubectl', ...target.map(shellWord)].join(' ');
   progress(`Using the context ${context} at ${client.endpoint.server.origin}`);
 
   // A second operator would hold another lease, and work against the first.
@@ -47,7 +48,7 @@ async function demoOnContext(context: string, kubeconfig?: string): Promise<void
     console.log(
       '\nThe operator has stopped. ZooKeeper still serves, but scales, heals and is deleted only while this runs:',
     );
-    console.log(`  ${commandLine(operator.map(quote).join(' '))}`);
+    console.log(`  ${commandLine(operator.map(shellWord).join(' '))}`);
   }
   console.log(suggestions(kubectl));
   console.log(
