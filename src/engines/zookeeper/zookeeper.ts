@@ -10,6 +10,12 @@ const HEAP_WITHOUT_LIMIT = 1000;
 /** What the JVM takes besides its heap: classes, compiled code, threads and buffers. */
 const OVERHEAD_MIB = 192;
 
+/** The client shares the server's memory limit, and would otherwise bury its answers in its own log. */
+const CLIENT_SETTINGS = [
+  'ZK_CLIENT_HEAP=64',
+  'CLIENT_JVMFLAGS=-Dlogback.configurationFile=/keelson/config/logback.xml -Dkeelson.logLevel=WARN',
+];
+
 export const zookeeper: Engine = {
   name: 'zookeeper',
   definitions,
@@ -43,8 +49,7 @@ export const zookeeper: Engine = {
       : []),
   ],
   connect,
-  // The client shares the server's memory limit, and would otherwise take up to 256 MiB of it.
-  client: (words) => ['env', 'ZK_CLIENT_HEAP=64', 'zkCli.sh', ...words],
+  client: (words) => ['env', ...CLIENT_SETTINGS, 'zkCli.sh', ...words],
 };
 
 function heapOf(limit: string | number | undefined): number {
