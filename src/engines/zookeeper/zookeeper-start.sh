@@ -29,8 +29,9 @@ if [[ ${#snapshots[@]} == 0 || ! -f $members ]]; then
   rm -f /data/conf/*
   cat /keelson/dynamic/zoo.cfg.dynamic >"$members"
 fi
-# A server that restarts before it has been added has the committed list, which leaves it out.
-grep -qF "$own_key=" "$members" || printf '\n%s\n' "$own_line" >>"$members"
+# A server that restarts before it has been added has the committed list, which leaves it out. It names itself as an
+# observer: as a voter it would count a larger quorum than the others do, and never accept a lone voter as its leader.
+grep -qF "$own_key=" "$members" || printf '\n%s\n' "${own_line/:participant;/:observer;}" >>"$members"
 
 # With db.autocreate off, an empty server votes only if it finds this file, and only the founders are given it.
 [[ ${#snapshots[@]} == 0 && $(</keelson/dynamic/founding) == true ]] && touch "$log_dir/initialize"
