@@ -29,7 +29,11 @@ export const running: Scenario = async function* (context) {
 };
 
 /** A Cluster's status can be a moment behind the loss of a pod, so the pod's successor is waited for first. */
-async function untilReplaced(cluster: Located, pod: Located, remove: (pod: Located) => Promise<void>): Promise<void> {
+async function untilReplaced(
+  cluster: Located,
+  pod: Located,
+  remove: (pod: Located) => Promise<unknown>,
+): Promise<void> {
   const uid = (await client.get(Pod, pod))?.metadata.uid;
   await remove(pod);
   await waitOn(cluster, `a new ${pod.name}`, async () => {
@@ -65,8 +69,7 @@ async function* writeGaps({ engine, repeats }: Context, cluster: Located): Async
     "eviction of the leader's pod": (leader: Located) => untilReplaced(cluster, leader, evict),
   };
   // The disruption budget can be a moment behind the last pod's return.
-  const evict = async (pod: Located) =>
-    void (await waitOn(cluster, 'an eviction', () => evictPod(pod).then(() => true)));
+  const evict = (pod: Located) => waitOn(cluster, 'an eviction', () => evictPod(pod).then(() => true));
 
   for (const [name, disturb] of Object.entries(disturbances)) {
     const samples = await repeat(repeats, async () => {
