@@ -1,6 +1,6 @@
 // `npm run bench`: times the operator that is running in the sandbox, through the API alone, and prints a table.
 import { InvalidArgumentError, program } from 'commander';
-import { messageOf } from '../src/kube/errors.ts';
+import { messageOf } from '../src/api/problems.ts';
 import { status } from '../src/sandbox/index.ts';
 import { measureConfig } from './config.ts';
 import type { Settings } from './measure.ts';

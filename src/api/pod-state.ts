@@ -41,10 +41,10 @@ export function failureOf(pod: Pod): string | undefined {
 }
 
 /** Why the scheduler has found no node for a pod. */
-export function whyUnscheduled(pod: Pod): string | undefined {
+export function whyUnscheduled(pod: Pod, now: number): string | undefined {
   const condition = pod.status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
-  // The scheduler says this of every new pod until its claims are bound.
-  return condition?.message?.includes('unbound immediate') ? 'its volumes are not bound yet' : condition?.message;
+  // Every new pod is turned down at first, until its claims are bound.
+  return now - Date.parse(condition?.lastTransitionTime ?? '') > 4000 ? condition?.message : undefined;
 }
 
 export function isRunning(pod: Pod | undefined): boolean {

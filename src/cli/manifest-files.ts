@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { checkSize } from '../config/limits.ts';
-import { messageOf } from '../kube/errors.ts';
+import { messageOf } from '../api/problems.ts';
 
 export interface Source {
   readonly file: string;

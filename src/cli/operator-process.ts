@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../kube/client.ts';
 import { connect } from '../kube/connect.ts';
 import type { ConnectOptions } from '../kube/connect.ts';
-import { messageOf } from '../kube/errors.ts';
+import { messageOf } from '../api/problems.ts';
 import { serveHealth } from '../kube/health.ts';
 import { acquireLease } from '../kube/lease.ts';
 import type { Tenure } from '../kube/lease.ts';

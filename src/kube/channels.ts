@@ -3,7 +3,8 @@ import { text } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
 import type { Client } from './client.ts';
 import { startDeadline, unlessAborted } from './deadline.ts';
-import { ConnectionError, isApiError, messageOf, refusalOf } from './errors.ts';
+import { messageOf } from '../api/problems.ts';
+import { ConnectionError, isApiError, refusalOf } from './errors.ts';
 import { fullPath, headersOf, keepAliveMs, tlsOptionsOf } from './transport.ts';
 
 const handshakeTimeoutMs = 30_000;

@@ -1,6 +1,6 @@
 // Who we are to the API server: a token, a client certificate, or what a credential plugin prints.
 import { readFileSync } from 'node:fs';
-import { messageOf } from './errors.ts';
+import { messageOf } from '../api/problems.ts';
 
 export interface Identity {
   readonly authorization?: string;

@@ -5,7 +5,8 @@ import type { Duplex } from 'node:stream';
 import type { Pod } from '../api/core.ts';
 import { keyOf } from '../api/kind.ts';
 import type { Client } from './client.ts';
-import { ConnectionError, messageOf } from './errors.ts';
+import { messageOf } from '../api/problems.ts';
+import { ConnectionError } from './errors.ts';
 import { keepAliveMs } from './transport.ts';
 
 /**

@@ -48,9 +48,3 @@ export function refusalOf(code: number, body: string): ApiError {
     return new ApiError({ code, message: body.trim().slice(0, 500) });
   }
 }
-
-export function messageOf(error: unknown): string {
-  // A host with several addresses fails with one error for each, and no message of its own.
-  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
-  return error instanceof Error ? error.message : String(error);
-}

@@ -3,7 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { Event } from '../api/core.ts';
 import type { KubeObject } from '../api/kind.ts';
 import type { Client } from './client.ts';
-import { isApiError, messageOf } from './errors.ts';
+import { messageOf } from '../api/problems.ts';
+import { isApiError } from './errors.ts';
 import type { Logger } from './log.ts';
 
 export type EventType = 'Normal' | 'Warning';

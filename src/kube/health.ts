@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { Server } from 'node:http';
-import { messageOf } from './errors.ts';
+import { messageOf } from '../api/problems.ts';
 import type { Metrics } from './metrics.ts';
 
 export interface HealthOptions {

@@ -4,7 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { parse, YAMLError } from 'yaml';
 import { fixedCredentials, pluginCredentials, tokenFileCredentials } from './credentials.ts';
 import type { Credentials, Plugin } from './credentials.ts';
-import { messageOf } from './errors.ts';
+import { messageOf } from '../api/problems.ts';
 import type { Endpoint } from './transport.ts';
 
 interface Sections {

@@ -7,7 +7,7 @@ import { keyOf, refOf, type KubeObject } from '../api/kind.ts';
 import { Cache } from '../kube/cache.ts';
 import type { Client } from '../kube/client.ts';
 import { connect } from '../kube/connect.ts';
-import { messageOf } from '../kube/errors.ts';
+import { messageOf } from '../api/problems.ts';
 import { WorkQueue } from '../kube/queue.ts';
 import { kubeconfigPath, stateDirectory } from './paths.ts';
 

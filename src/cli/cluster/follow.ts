@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kind, KubeObject } from '../../api/kind.ts';
 import { Cache, type CacheOptions } from '../../kube/cache.ts';
-import { isApiError, messageOf } from '../../kube/errors.ts';
+import { messageOf } from '../../api/problems.ts';
+import { isApiError } from '../../kube/errors.ts';
 import { type Frame, openDisplay } from '../terminal/live.ts';
 import type { Session } from './session.ts';
 

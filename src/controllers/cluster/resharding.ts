@@ -94,7 +94,11 @@ export class Resharding {
     }
 
     const move = sharder.converge(shards);
-    if (move.kind === 'step') this.#stepper.run(move.message, move.run);
+    if (move.kind === 'step') {
+      // A step may use a connection that is already open, which the lease's guard on the client would not stop.
+      store.client.checkWrite();
+      this.#stepper.run(move.message, move.run);
+    }
     const news = move.kind === 'done' ? undefined : (this.#stepper.troubleWith(move.message) ?? move.message);
     const overdue = leavers.find(({ metadata }) => fates.get(metadata.name) === 'hold');
     if (overdue) {

@@ -25,6 +25,8 @@ export function start(context: Context, monitor: Monitor, situation: Situation, 
     throw error;
   };
   monitor.stepper.run(decision.message, async () => {
+    // A step may use a connection that is already open, which the lease's guard on the client would not stop.
+    context.store.client.checkWrite();
     if (decision.kind === 'step') await decision.run().catch(noteRefusal);
     else if (await stillHolds(context, monitor, situation, decision)) await act(context.store, situation, decision);
     else return;

@@ -125,7 +125,7 @@ function whatIsPending(situation: Situation, { decision, error, silenceOf }: Pro
   for (const { name, pod, failure } of idle) {
     const silence =
       pod && isRunning(pod) && (isReady(pod) || unreadyFor(pod, now) > SILENCE_MS) ? silenceOf(name) : undefined;
-    const unscheduled = pod && whyUnscheduled(pod);
+    const unscheduled = pod && whyUnscheduled(pod, now);
     const cause =
       failure ??
       (unscheduled && `has no node: ${unscheduled}`) ??

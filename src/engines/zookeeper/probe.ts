@@ -1,12 +1,14 @@
 // Finds out what each server is. A server closes every session when its role changes, so one idle session to it is
 // both the cheapest probe and the quickest alarm.
 import { addAbortSignal } from 'node:stream';
-import { text } from 'node:stream/consumers';
+
 import type { Pod } from '../../api/core.ts';
 import type { Link } from '../engine.ts';
 import type { Mode, ServerReport } from './ensemble.ts';
 import { parseConfig, PORT } from './servers.ts';
 import { Session } from './session.ts';
+
+const MAX_ANSWER_LENGTH = 4096;
 
 interface Contact {
   readonly uid: string | undefined;
@@ -67,7 +69,13 @@ export class Prober {
   async #askForMode(pod: Pod, signal: AbortSignal): Promise<ServerReport> {
     const socket = addAbortSignal(signal, await this.#link.dial(pod, PORT.client, signal));
     socket.write('srvr');
-    return parseStatus(await text(socket).finally(() => socket.destroy()));
+    let answer = '';
+    // A port-forward passes the server's close on a second late, so the end is told from the text.
+    for await (const chunk of socket) {
+      answer += String(chunk);
+      if (/^Mode: .*\n|not currently serving/m.test(answer) || answer.length > MAX_ANSWER_LENGTH) break;
+    }
+    return parseStatus(answer);
   }
 }
 
