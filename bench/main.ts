@@ -5,8 +5,9 @@ import { status } from '../src/sandbox/index.ts';
 import { measureConfig } from './config.ts';
 import type { Settings } from './measure.ts';
 import { lineOf, reportOf, type Result } from './report.ts';
+import { measureShards } from './shards.ts';
 
-const ROWS = [1, 2, 3, 4, 5, 8, 12, 13];
+const ROWS = [1, 2, 3, 4, 5, 8, 10, 12, 13];
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
@@ -19,7 +20,7 @@ function rows(text: string): number[] {
   return picked;
 }
 
-const { engines, ...settings } = program
+const { engines, shards, ...settings } = program
   .name('npm run bench --')
   .option('--rows <numbers>', 'rows of docs/performance.md, comma-separated', rows, ROWS)
   .option('--engines <names>', 'files of bench/engines, comma-separated (default: all)', (text) => text.split(','))
@@ -27,15 +28,17 @@ const { engines, ...settings } = program
   .option('--members <count>', 'real servers that run during row 8', count, 30)
   .option('--fleet <count>', 'Clusters in rows 8 and 12; all but those with real servers are stopped', count, 500)
   .option('--idle-seconds <count>', 'how long row 8 watches', count, 30)
+  .option('--shards <count>', 'shards in row 10', count, 2048)
   .parse()
-  .opts<Settings & { engines?: string[] }>();
+  .opts<Settings & { engines?: string[]; shards: number }>();
 
 async function* measure(): AsyncGenerator<Result> {
   for (const { work, usualMs, tenfoldMs } of settings.rows.includes(13) ? await measureConfig() : []) {
     const beside = { name: 'usual size', samples: [{ ms: usualMs }] };
     yield { row: 13, work: `${work}, at ten times the usual size`, samples: [{ ms: tenfoldMs }], beside };
   }
-  if (settings.rows.every((row) => row === 13)) return;
+  if (settings.rows.includes(10)) yield* measureShards(shards);
+  if (settings.rows.every((row) => row === 10 || row === 13)) return;
   if (!status().running) throw new Error('no sandbox is running; start one with: bin/keelson sandbox up');
   // Loading it connects to the sandbox.
   const { runScenarios } = await import('./scenarios.ts');

@@ -4,7 +4,7 @@ import type { AccountSpec } from '../../api/component-spec.ts';
 import type { Component, ShardingDefinition } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { type Checked, invalid, valid } from '../../api/problems.ts';
-import { accountsOf, secretName } from '../component/accounts.ts';
+import { accountsOf, slugOf } from '../component/accounts.ts';
 import { mergeByName, resolveComponent, type Resolved } from '../component/resolve.ts';
 import { matches, whyMissing } from '../definitions/catalogue.ts';
 import { resolveEntry, type Setting } from './entry.ts';
@@ -70,7 +70,7 @@ export function resolveSharding(setting: Setting, spec: ShardingSpec, reference:
     .filter(({ name, secretRef }) => !secretRef && isShared(sample, definition, name))
     .map((account) => ({
       account,
-      secret: secretName({ name: `${cluster.metadata.name}-${spec.name}` }, account.name),
+      secret: `${cluster.metadata.name}-${spec.name}-${slugOf(account.name)}`,
     }));
   const copies = sharedAccounts.map(({ account, secret }) => ({
     name: account.name,
