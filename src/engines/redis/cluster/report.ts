@@ -1,0 +1,57 @@
+// What a node says of itself. Its table names every node there is, so only a fingerprint of that is kept.
+import { createHash } from 'node:crypto';
+import type { Report } from '../../engine.ts';
+import { sizeOf, SLOTS } from './slots.ts';
+import { type Entry, formatAddress, type Table } from './table.ts';
+
+/** How a server moves slots: with Valkey's atomic migration, with Redis's, or key by key. */
+export type Method = 'export' | 'import' | 'keys';
+
+/** What the server says besides its table. */
+export interface Condition {
+  /** Whether it is still shut off from clients and replicas, as a primary is from its start until Keelson admits it. */
+  readonly held: boolean;
+  readonly hasKeys: boolean;
+  /** Whether it accepts commands on keys. */
+  readonly healthy: boolean;
+  /** Of a replica: `lost` if it has been in step with its primary since it started, and `never` if not. */
+  readonly link?: 'up' | 'lost' | 'never';
+  /** How far a replica got. Given only while its link is down, when the figure keeps still. */
+  readonly offset?: number;
+  readonly method: Method;
+  /** Its part in an atomic migration that is under way. */
+  readonly migrating?: 'in' | 'out';
+}
+
+export interface NodeReport extends Report, Condition, Omit<Entry, 'reachable'> {
+  /** Whether the primary that it follows owns slots, as far as it knows. */
+  readonly followsOwner: boolean;
+  /** Whether it knows an owner for every slot. */
+  readonly covered: boolean;
+  /** How many nodes it knows, itself included. */
+  readonly known: number;
+  /** Of the nodes that it reaches. */
+  readonly fingerprint: string;
+}
+
+/** Two lists have the same fingerprint if they agree on who is there, at what address, and following whom. */
+export function fingerprintOf(nodes: readonly Pick<Entry, 'id' | 'address' | 'follows'>[]): string {
+  const lines = nodes.map(({ id, address, follows = '' }) => `${id} ${formatAddress(address)} ${follows}`);
+  return createHash('sha256').update(lines.toSorted().join('\n')).digest('base64');
+}
+
+export function reportOf({ myself: { reachable: _, ...myself }, entries }: Table, condition: Condition): NodeReport {
+  const all = [...entries.values()];
+  const reached = all.filter(({ reachable }) => reachable);
+  const { held, healthy, link = 'up', migrating } = condition;
+  return {
+    ...myself,
+    ...condition,
+    followsOwner: Boolean(entries.get(myself.follows ?? '')?.slots.length),
+    covered: sizeOf(all.flatMap(({ slots }) => slots)) === SLOTS,
+    known: all.length,
+    fingerprint: fingerprintOf(reached),
+    // No server announces a failover. One that is coming shows in the link of the replica that will take over.
+    steady: !held && healthy && link === 'up' && !migrating,
+  };
+}
