@@ -3,10 +3,11 @@ import { registriesDirectory } from '../configuration.ts';
 import { runInside } from '../inside.ts';
 import { busybox, pause } from './busybox.ts';
 import type { Image, Recipe } from './image.ts';
+import { redisFamily } from './redis/recipe.ts';
 import { saveTag, storeImage } from './store.ts';
 import { zookeeper } from './zookeeper/recipe.ts';
 
-const recipes: readonly Recipe[] = [busybox, pause, zookeeper];
+const recipes: readonly Recipe[] = [busybox, pause, zookeeper, ...redisFamily];
 
 /** Completes a name as the container runtime does: `busybox` is `docker.io/library/busybox:latest`. */
 export function parseReference(reference: string): { repository: string; tag: string } {

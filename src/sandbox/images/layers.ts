@@ -32,7 +32,7 @@ export const libcLayer: Layer = {
 };
 
 /** Copies the entries of a directory whose names match, links as links. */
-async function copyMatching(source: string, names: RegExp, target: string): Promise<void> {
+export async function copyMatching(source: string, names: RegExp, target: string): Promise<void> {
   const paths = (await readdir(source)).filter((name) => names.test(name)).map((name) => join(source, name));
   await mkdir(target, { recursive: true });
   await run(['cp', '--archive', ...paths, target]);
