@@ -158,6 +158,15 @@ describe('changing the membership', () => {
     expect(voterIds(planHandOver(healthy).servers)).toEqual([0, 1, 2]);
     expect(voterIds(planHandOver(healthy, three[2]).servers)).toEqual([0, 2]);
   });
+  test("an heir never needs the old leader's vote", () => {
+    const portOfLeader = ({ servers }) => servers.find(({ id }) => id === 0).quorumPort;
+    const narrowing = planHandOver(ensemble(groupOf(three), listed([0, 1, 2])), three[2]);
+    const seconded = planHandOver(ensemble(groupOf(three), narrowing.servers), three[2]);
+    expect([portOfLeader(narrowing), portOfLeader(seconded)]).toEqual([2888, 2889]);
+    expect(voterIds(seconded.servers)).toEqual([0, 1, 2]);
+    const alone = planHandOver(ensemble(groupOf(three), narrowing.servers, { down: [1] }));
+    expect(voterIds(alone.servers)).toEqual([2]);
+  });
 
   test('any ensemble reaches any other in steps that each have a quorum', async () => {
     const ids = fc.uniqueArray(fc.integer({ min: 0, max: 8 }), { minLength: 1 });

@@ -1,4 +1,5 @@
 // Decides the next change to an ensemble's membership. Pure: the driver carries it out.
+import { isReady } from '../../api/pod-state.ts';
 import { listOf } from '../../api/problems.ts';
 import { done, type Member, type Move, wait } from '../engine.ts';
 import { acknowledges, type Ensemble, hasQuorum } from './ensemble.ts';
@@ -132,28 +133,48 @@ export function planStop(ensemble: Ensemble, member: Member): Plan {
 
 /**
  * ZooKeeper has no command to move leadership, but a leader whose quorum port changes hands over to a voter that has
- * acknowledged the change. It keeps its own vote meanwhile, and `planMembership` then puts the port back. A named
- * candidate is made the only other voter for that moment, which leaves no one else to choose.
+ * acknowledged the change. It keeps its own vote meanwhile, and `planMembership` then puts the port back.
+ *
+ * The heir must have a quorum without the old leader. That one logs clients' writes until it notices the change, and a
+ * new leader turns away a follower that is ahead of it: were its vote needed, nobody would serve for `initLimit` ticks.
  */
 export function planHandOver(ensemble: Ensemble, candidate?: Member): Plan {
-  const { leader, config } = ensemble;
-  const heirs = config.servers.filter(
-    (server) => votes(server) && server.id !== leader.id && (!candidate || server.id === candidate.id),
-  );
+  const { leader, config, modes, group } = ensemble;
+  const others = config.servers.filter(({ id }) => id !== leader.id).toSorted((a, b) => a.id - b.id);
+  const heirs = others.filter((server) => votes(server) && (!candidate || server.id === candidate.id));
   if (heirs.length === 0) return candidate ? wait(`${candidate.name} does not vote, so it cannot lead`) : done;
-  if (!heirs.some(({ id }) => acknowledges(ensemble, id)))
-    return wait(`Waiting for ${listOf(heirs.map(nameOf))} to be able to lead`);
+  const heir = heirs.find(({ id }) => acknowledges(ensemble, id));
+  if (!heir) return wait(`Waiting for ${listOf(heirs.map(nameOf))} to be able to lead`);
 
-  const servers = config.servers.map((server): Server => {
-    if (server.id === leader.id)
-      return { ...server, quorumPort: server.quorumPort === PORT.quorum ? PORT.spareQuorum : PORT.quorum };
-    return candidate && server.id !== candidate.id && isOurs(ensemble, server)
-      ? { ...server, type: 'observer' }
-      : server;
-  });
-  return reconfigure(
-    'Switchover',
-    `Moving leadership from ${leader.name}${candidate ? ` to ${candidate.name}` : ''}`,
-    servers,
+  const moved = config.servers.map((server) =>
+    server.id === leader.id
+      ? { ...server, quorumPort: server.quorumPort === PORT.quorum ? PORT.spareQuorum : PORT.quorum }
+      : server,
   );
+  const moving = `Moving leadership from ${leader.name}${candidate ? ` to ${candidate.name}` : ''}`;
+  if (!candidate && hasQuorum(ensemble, moved, leader)) return reconfigure('Switchover', moving, moved);
+
+  // Observers acknowledge nothing, so with the other voters observing there is no one else to choose.
+  const rivals = others.filter((server) => votes(server) && server !== heir && isOurs(ensemble, server));
+  if (rivals.length > 0)
+    return reconfigure(
+      'Switchover',
+      `Making ${nameOf(heir)} the only heir`,
+      retyped(config.servers, rivals, 'observer'),
+    );
+
+  // An observer that gets its vote with the very change that moves leadership gives the heir its quorum.
+  const observers = others.filter((server) => !votes(server));
+  const seconder = observers.find(({ id }) => modes.get(id) === 'observer');
+  if (seconder) return reconfigure('Switchover', moving, retyped(moved, [seconder], 'participant'));
+  // One that still reports as a follower has yet to notice. Unlike a wait, a step keeps its vote from being restored.
+  if (observers.some(({ id }) => modes.has(id))) return { kind: 'commit' };
+  const returning = observers.find(({ id }) => isReady(group.members.find((member) => member.id === id)?.pod));
+  if (returning) return wait(`Waiting for ${nameOf(returning)} to come back as an observer`);
+  // With no third server, the heir is the only voter until the old leader has rejoined.
+  return reconfigure('Switchover', moving, retyped(config.servers, [leader], 'observer'));
+}
+
+function retyped(servers: readonly Server[], chosen: readonly { id: number }[], type: Server['type']): Server[] {
+  return servers.map((server) => (chosen.some(({ id }) => id === server.id) ? { ...server, type } : server));
 }
