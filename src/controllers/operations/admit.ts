@@ -12,10 +12,12 @@ import { ended, isUnderWay, lastConfigurationOf } from './status.ts';
 import type { Step } from './step.ts';
 import { targetsOf } from './target.ts';
 
+export const CANCELLED_IN_TIME = 'Cancelled before it changed anything';
+
 export function admit(line: Line, scene: Scene | undefined, now: number): Step {
   const { request } = line;
   const refuse = (problems: readonly string[]): Step => ({ status: ended('Failed', summarise(problems), now) });
-  if (request.spec.cancel) return { status: ended('Cancelled', 'Cancelled before it changed anything', now) };
+  if (request.spec.cancel) return { status: ended('Cancelled', CANCELLED_IN_TIME, now) };
   const operation = operationOf(request);
   const problems = formProblems(request);
   if (!operation || problems.length > 0) return refuse(problems);

@@ -4,7 +4,7 @@ import { keyOf, type Kind, type KubeObject, type Ref, refOf } from '../../api/ki
 import { Cluster, Component, ComponentParameter, OpsRequest } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import type { OpsRequestStatus } from '../../api/operations.ts';
-import { summarise } from '../../api/problems.ts';
+import { messageOf, summarise } from '../../api/problems.ts';
 import { isApiError } from '../../kube/errors.ts';
 import { existingOf } from '../cluster/controller.ts';
 import { labelledFor, ownedFor } from '../component/stored.ts';
@@ -68,8 +68,8 @@ async function reconcile(context: Context, key: string): Promise<Outcome> {
   const errors: unknown[] = [];
   let wakeAt = Infinity;
   for (const request of requests) {
-    // One that is stuck on an error keeps its turn, but must not keep the others from their deadlines.
-    if (errors.length > 0 && stageOf(request) === 1) continue;
+    // A conflict is settled by the retry, and must not cost a request its turn.
+    if (stageOf(request) === 1 && errors.some((error) => isApiError(error, 409))) continue;
     const step = await attend(context, request).catch((error: unknown) => void errors.push(error));
     wakeAt = Math.min(wakeAt, step?.wakeAt ?? Infinity);
   }
@@ -143,8 +143,10 @@ function sceneOf({ store, catalogue }: Context, request: OpsRequest, now: number
 async function confirmed({ store }: Context, scene: Scene | undefined, step: Step): Promise<Step> {
   const edits = step.status?.edits;
   if (!scene || !edits) return step;
-  const problems = (await operationOf(scene.request)?.confirm?.(scene, edits, store.client)) ?? [];
-  return problems.length > 0 ? { status: ended('Failed', summarise(problems), scene.now) } : step;
+  const problems = await operationOf(scene.request)
+    ?.confirm?.(scene, edits, store.client)
+    .catch((error: unknown) => [`It could not be checked: ${messageOf(error)}`]);
+  return problems?.length ? { status: ended('Failed', summarise(problems), scene.now) } : step;
 }
 
 const EDITED: readonly Kind[] = [Cluster, Component, ComponentParameter];

@@ -7,8 +7,8 @@ import type { Edit, OpsRequestStatus } from '../../api/operations.ts';
 import { timestamp } from '../conditions.ts';
 import { same } from '../digest.ts';
 import { isOwnedBy } from '../store.ts';
-import { admit } from './admit.ts';
-import { clusterProblems, reversed, whyOverruled, writesOf } from './edits.ts';
+import { admit, CANCELLED_IN_TIME } from './admit.ts';
+import { clusterProblems, reversed, whyOverruled, type Write, writesOf } from './edits.ts';
 import type { Operation, Progress, Scene } from './operation.ts';
 import { operationOf } from './operations.ts';
 import { type Line, whySuperseded } from './queue.ts';
@@ -64,7 +64,7 @@ function advance(scene: Scene, operation: Operation): Step {
 
   const seconds = request.spec.timeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
   const deadline = Date.parse(cancelTimestamp ?? startTimestamp) + seconds * 1000;
-  const step = isWritten ? follow(scene, operation, edits) : write(scene, writes);
+  const step = isWritten ? follow(scene, operation, edits) : write(scene, edits, writes);
   // A result that is there counts, even if the operator was away when the deadline passed.
   if (step.status?.completionTimestamp || step.status?.cancelTimestamp) return step;
   if (now < deadline) return { ...step, wakeAt: Math.min(deadline, step.wakeAt ?? deadline) };
@@ -81,10 +81,13 @@ function whyTargetIsLost(scene: Scene, operation: Operation, edits: readonly Edi
   return stopped && `${stopped.name} was stopped; what the request has changed stays in the spec`;
 }
 
-function write({ request, cluster }: Scene, writes: Step['writes'] = []): Step {
-  if (writes.length > 0) return { writes };
-  const phase = request.status?.phase === 'Creating' ? 'Running' : request.status?.phase;
-  return { status: { phase, clusterGeneration: cluster.metadata.generation } };
+function write(scene: Scene, edits: readonly Edit[], writes: readonly Write[]): Step {
+  const { request, cluster } = scene;
+  const clusterGeneration = cluster.metadata.generation;
+  if (isGoingBack(request)) return writes.length > 0 ? { writes } : { status: { clusterGeneration } };
+  if (request.spec.cancel && writesOf(scene, reversed(edits)).length === 0)
+    return end(scene, 'Cancelled', CANCELLED_IN_TIME);
+  return writes.length > 0 ? { writes } : { status: { phase: 'Running', message: 'Started', clusterGeneration } };
 }
 
 function follow(scene: Scene, operation: Operation, edits: readonly Edit[]): Step {

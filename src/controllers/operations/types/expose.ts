@@ -64,7 +64,7 @@ function defaultPorts(scene: Scene, target: Target | undefined): ServiceSpec['po
 
 const wantedBy = ({ cluster }: Scene, entry: unknown): Service => serviceOf(cluster, entry as ClusterService);
 
-/** Only the API server knows whether a node port is free, or a quota allows another load balancer. */
+/** A dry run checks the ports and the quota. It allocates no node port, so one that is taken shows only later. */
 async function tryOut(scene: Scene, { to }: Edit, client: Client): Promise<string[]> {
   if (to === undefined) return [];
   const wanted = wantedBy(scene, to);
@@ -92,8 +92,8 @@ function follow(scene: Scene, edits: readonly Edit[]): Progress {
     const service = scene.serviceNamed(name);
     const isOurs = service !== undefined && isOwnedBy(service, cluster);
     if (!observed || (to === undefined ? isOurs : !contains(service, wanted))) {
-      const message = refusal ?? `Waiting for Service ${name} to be ${to === undefined ? 'removed' : 'written'}`;
-      return { ...item, status: refusal ? 'Failed' : 'Processing', message };
+      const message = `Waiting for Service ${name} to be ${to === undefined ? 'removed' : 'written'}`;
+      return { ...item, status: 'Processing', message };
     }
     const lacksAddress =
       isOurs && service.spec?.type === 'LoadBalancer' && !service.status?.loadBalancer?.ingress?.length;
@@ -101,5 +101,6 @@ function follow(scene: Scene, edits: readonly Edit[]): Progress {
       ? { ...item, status: 'Processing', message: `Waiting for a load balancer to give ${name} an address` }
       : { ...item, status: 'Succeed' };
   });
-  return { items, waiting: items.find(({ status }) => status !== 'Succeed')?.message };
+  const waiting = items.find(({ status }) => status !== 'Succeed')?.message;
+  return { items, waiting, failure: waiting && refusal };
 }

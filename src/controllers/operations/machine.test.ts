@@ -1,0 +1,271 @@
+import { describe, expect, test } from 'vitest';
+import { requestTo, worldOf } from '../../../test/support/request-scenes.ts';
+
+const { restart, scale, resize, upgrade, switchOver, reconfigure, expand } = requestTo;
+const addTwo = (fields?) => scale({ scaleOut: { replicaChanges: 2 } }, fields);
+const moreCpu = (fields?) => resize({ limits: { cpu: 2 } }, fields);
+const phasesOf = (world) => world.requests.map(({ status }) => status.phase);
+const after = (names) => ({ annotations: { 'operations.kubeblocks.io/dependent-on-successful-ops': names } });
+const crashing = (world, ordinal, fields = {}) =>
+  world.report('Failed', (index) => (index === ordinal ? { serving: false, ...fields } : { upToDate: false }), {
+    [`Pod/db-zk-${ordinal}`]: 'exited with code 1: no such option',
+  });
+
+describe('running', () => {
+  test('the target is stored before the Cluster changes, and written once however often the steps repeat', () => {
+    const world = worldOf();
+    const request = world.add(addTwo());
+    world.step(request);
+    const stored = request.status;
+    expect(stored).toMatchObject({ phase: 'Creating', edits: [{ from: 3, to: 5 }] });
+    expect(world.spec().replicas).toBe(3);
+    world.settle();
+    request.status = stored;
+    world.settle();
+    expect(world.spec().replicas).toBe(5);
+    expect(world.cluster.metadata.generation).toBe(2);
+  });
+
+  test('a status from before the edit does not pass for its result', () => {
+    const world = worldOf();
+    const request = world.run(restart());
+    expect(request.status).toMatchObject({ phase: 'Running', progress: '0/3' });
+    world.report('Updating', (index) => ({ upToDate: index === 2 })).settle();
+    expect(request.status).toMatchObject({ phase: 'Running', progress: '1/3' });
+    world.report('Updating').settle();
+    expect(request.status).toMatchObject({ phase: 'Running', progress: '3/3' });
+    world.report().settle();
+    expect(request.status.phase).toBe('Succeed');
+    expect(request.status.conditions.map(({ type }) => type)).toEqual([
+      'WaitForProgressing',
+      'Validated',
+      'Restarting',
+      'Succeed',
+    ]);
+  });
+
+  test("another's edit of the same field ends the request, and stays", () => {
+    const world = worldOf();
+    const request = world.run(addTwo());
+    world.spec().labels = { unrelated: 'edit' };
+    world.settle();
+    expect(request.status.phase).toBe('Running');
+    world.spec().replicas = 3;
+    world.settle();
+    expect(request.status).toMatchObject({ phase: 'Aborted', message: expect.stringContaining('set to 3 by someone') });
+    expect(world.spec().replicas).toBe(3);
+  });
+
+  test('an edit that lands between the check and the write is not overwritten', () => {
+    const world = worldOf();
+    world.step(world.add(addTwo()));
+    world.spec().replicas = 7;
+    world.settle();
+    expect([phasesOf(world), world.spec().replicas]).toEqual([['Aborted'], 7]);
+  });
+
+  test('a changed member that stays failed fails the request in its own words', () => {
+    const world = worldOf();
+    const request = world.run(moreCpu());
+    crashing(world, 2).settle();
+    world.report('Updating', (index) => (index === 2 ? { serving: false } : { upToDate: false })).settle(15);
+    expect(request.status.phase).toBe('Running');
+    crashing(world, 2).settle(5);
+    expect(request.status).toMatchObject({ phase: 'Failed', message: 'db-zk-2 exited with code 1: no such option' });
+  });
+
+  test('a member that was already down holds up no request that leaves it alone', () => {
+    const world = worldOf();
+    const request = world.run(addTwo());
+    world.report('Failed', (index) => ({ serving: index !== 1 }), { 'Pod/db-zk-1': 'exited' });
+    world.pods[1].metadata.creationTimestamp = '2029-12-31T00:00:00Z';
+    world.settle();
+    expect(request.status).toMatchObject({ phase: 'Succeed', progress: '2/2' });
+  });
+
+  test.each([
+    [undefined, 3600],
+    [0, 3600],
+    [5, 5],
+  ])('timeoutSeconds %s aborts after %d s, and undoes nothing', (timeoutSeconds, seconds) => {
+    const world = worldOf();
+    const request = world.run(addTwo({ timeoutSeconds }));
+    expect(world.step(request).wakeAt).toBe(world.now + seconds * 1000);
+    world.settle(seconds);
+    expect([phasesOf(world), world.spec().replicas]).toEqual([['Aborted'], 5]);
+  });
+
+  test('the status lists at most 32 members, and the unfinished ones by preference', () => {
+    const world = worldOf({ replicas: 60 });
+    const request = world.run(restart());
+    world.report('Updating', (index) => ({ upToDate: index < 59 })).settle();
+    const { progressDetails } = request.status.components.zk;
+    expect([request.status.progress, progressDetails.length]).toEqual(['59/60', 32]);
+    expect(progressDetails.at(-1).objectKey).toBe('Pod/db-zk-59');
+  });
+
+  test('a request is deleted after the time to live of its own kind of end', () => {
+    const world = worldOf();
+    const kept = world.run(restart({ cancel: true, ttlSecondsAfterSucceed: 5 }));
+    const brief = world.run(restart({ cancel: true, ttlSecondsAfterUnsuccessfulCompletion: 5 }));
+    expect(world.step(brief)).toEqual({ wakeAt: world.now + 5000 });
+    world.settle(5);
+    expect([world.step(kept), world.step(brief)]).toEqual([{}, { expired: true }]);
+  });
+});
+
+describe('cancelling', () => {
+  function cancel(world, request) {
+    request.spec.cancel = true;
+    world.settle();
+    return request.status;
+  }
+
+  test.each([
+    ['a scale-out', addTwo()],
+    ['a resize', moreCpu()],
+    ['a stop', { type: 'Stop' }],
+    ['an upgrade that no member serves with', upgrade({ serviceVersion: '3.9.5' })],
+    ['an expansion that no claim has taken up', expand('data', '3Gi')],
+  ])('%s goes back, and ends when the members have', (_, spec) => {
+    const world = worldOf();
+    const before = structuredClone(world.cluster.spec);
+    const request = world.run(spec);
+    expect(cancel(world, request).phase).toBe('Cancelling');
+    expect(world.cluster.spec).toEqual(before);
+    world.report().claims.forEach((claim) => (claim.status = { capacity: { storage: '2Gi' } }));
+    world.settle();
+    expect(request.status.phase).toBe('Cancelled');
+  });
+
+  test('a request that has stored its edits but not written them never writes them', () => {
+    const world = worldOf();
+    const request = world.add(restart());
+    world.step(request);
+    expect(cancel(world, request).phase).toBe('Cancelled');
+    expect(world.cluster.metadata.generation).toBe(1);
+  });
+
+  test.each([
+    [restart(), 'cannot be taken back'],
+    [upgrade({ serviceVersion: '3.9.5' }), 'already serves with the new version'],
+  ])('$type stays once a member has it, and says so', (spec, words) => {
+    const world = worldOf();
+    const request = world.run(spec);
+    world.report('Updating', (index) => ({ upToDate: index === 2 }));
+    expect(cancel(world, request)).toMatchObject({ phase: 'Cancelled', message: expect.stringContaining(words) });
+    expect(world.cluster.metadata.generation).toBe(2);
+  });
+});
+
+describe('the queue', () => {
+  test('requests run one at a time, in the order in which they were made', () => {
+    const world = worldOf();
+    [addTwo(), addTwo(), restart()].forEach((spec) => world.add(spec));
+    world.settle();
+    expect(world.requests[2].status).toMatchObject({ phase: 'Pending', message: 'Queued behind r0 and r1' });
+    world.report().settle();
+    expect([phasesOf(world), world.spec().replicas]).toEqual([['Succeed', 'Running', 'Pending'], 7]);
+  });
+
+  test('a 21st fails', () => {
+    const world = worldOf();
+    for (let count = 0; count < 21; count++) world.run(restart());
+    expect(phasesOf(world)).toEqual(['Running', ...Array(19).fill('Pending'), 'Failed']);
+  });
+
+  test('a failure cancels those that wait, but none that is made afterwards', () => {
+    const world = worldOf();
+    [moreCpu(), restart(), restart()].forEach((spec) => world.run(spec));
+    crashing(world, 2).settle();
+    world.settle(20);
+    world.run(restart());
+    expect(phasesOf(world)).toEqual(['Failed', 'Cancelled', 'Cancelled', 'Running']);
+  });
+
+  test('a cancelled request holds up nobody and takes nobody with it', () => {
+    const world = worldOf();
+    [restart(), addTwo(), moreCpu()].forEach((spec) => world.run(spec));
+    world.requests[1].spec.cancel = true;
+    world.report().settle();
+    expect([phasesOf(world), world.spec().replicas]).toEqual([['Succeed', 'Cancelled', 'Running'], 3]);
+  });
+
+  test.each([
+    [addTwo(), expand('data', '3Gi'), ['Running', 'Running']],
+    [addTwo(), moreCpu({ force: true }), ['Running', 'Running']],
+    [addTwo(), moreCpu({ force: true, enqueueOnForce: true }), ['Running', 'Pending']],
+    [addTwo(), addTwo({ force: true }), ['Aborted', 'Running']],
+    [restart(), { type: 'Stop', force: true }, ['Aborted', 'Running']],
+    [{ type: 'Stop' }, { type: 'Start', force: true }, ['Running', 'Pending']],
+  ])('%j, then %j', (first, second, phases) => {
+    const world = worldOf();
+    world.run(first);
+    world.report('Updating', () => ({ upToDate: false })).run(second);
+    expect(phasesOf(world)).toEqual(phases);
+  });
+
+  test('a wrong phase fails at once, or at preConditionDeadlineSeconds', () => {
+    const world = worldOf().report('Creating');
+    [0, 10, 60].forEach((seconds) => world.run(restart({ preConditionDeadlineSeconds: seconds })));
+    expect(phasesOf(world)).toEqual(['Failed', 'Pending', 'Pending']);
+    expect(world.requests[0].status.message).toContain('is Creating, and Restart needs it Running');
+    world.settle(10);
+    world.report().settle();
+    expect(phasesOf(world)).toEqual(['Failed', 'Failed', 'Running']);
+  });
+
+  test('a request may depend on one that is made after it', () => {
+    const world = worldOf();
+    world.add(restart(), after('r1'));
+    world.run(addTwo());
+    expect(phasesOf(world)).toEqual(['Pending', 'Running']);
+    world.report().settle();
+    expect(phasesOf(world)).toEqual(['Running', 'Succeed']);
+  });
+
+  test('a dependency that is missing, circular or ends badly ends the request', () => {
+    const world = worldOf();
+    ['nothing', 'r2', ' r1 ,'].forEach((names) => world.add(restart(), after(names)));
+    world.settle();
+    expect(phasesOf(world)).toEqual(['Failed', 'Failed', 'Cancelled']);
+  });
+});
+
+describe('a switchover', () => {
+  const ledBy = (ordinal) => (index) => ({ role: index === ordinal ? 'leader' : 'follower' });
+
+  test('is withdrawn as soon as leadership has moved, and succeeds once the group has settled', () => {
+    const world = worldOf();
+    const request = world.run(switchOver({}));
+    expect(world.step(request).withdraws).toBe(false);
+    expect(world.report('Updating', ledBy(1)).step(request).withdraws).toBe(true);
+    expect(request.status.phase).toBe('Running');
+    world.report('Running', ledBy(1)).settle();
+    expect(request.status.phase).toBe('Succeed');
+  });
+
+  test('is not repeated when a later election undoes it', () => {
+    const world = worldOf();
+    const request = world.run(switchOver({}));
+    delete world.component.metadata.annotations['keelson.dev/switchover'];
+    world.report('Updating', ledBy(-1)).settle();
+    expect(request.status.phase).toBe('Running');
+    world.report('Running', ledBy(0)).settle();
+    expect(request.status.phase).toBe('Failed');
+    expect(world.component.metadata.annotations).not.toHaveProperty(['keelson.dev/switchover']);
+  });
+});
+
+test('parameters that the engine refuses are taken out again before the request fails', () => {
+  const world = worldOf();
+  world.overrides.spec.desired = { assignments: { syncLimit: '6' } };
+  const request = world.run(reconfigure({ key: 'syncLimit', value: '7' }, { key: 'server.9', value: 'x' }));
+  world.overrides.status = { observedGeneration: 2, phase: 'FailedAndPause', message: 'db-zk-2 exited' };
+  world.settle();
+  expect(world.overrides.spec.desired).toEqual({ assignments: { syncLimit: '6' } });
+  expect(request.status.phase).toBe('Running');
+  world.overrides.status = { observedGeneration: 3, phase: 'Finished' };
+  world.settle();
+  expect(request.status).toMatchObject({ phase: 'Failed', message: expect.stringMatching(/^db-zk-2 exited/) });
+});
