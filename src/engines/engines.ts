@@ -3,9 +3,11 @@ import type { ComponentDefinition } from '../api/kinds.ts';
 import { LABEL } from '../api/labels.ts';
 import type { Engine } from './engine.ts';
 import { plain } from './plain/plain.ts';
+import { clusterEngine } from './redis/cluster/cluster.ts';
+import { FLAVOURS } from './redis/flavours.ts';
 import { zookeeper } from './zookeeper/zookeeper.ts';
 
-export const ENGINES: readonly Engine[] = [zookeeper];
+export const ENGINES: readonly Engine[] = [zookeeper, ...FLAVOURS.map(clusterEngine)];
 
 /** Undefined for a definition that names a driver which this build lacks. */
 export function engineOf(definition: ComponentDefinition): Engine | undefined {

@@ -32,7 +32,7 @@ const sizesOf = (holders: readonly Holder[], fate: string) =>
 const everySlotOf = (holders: readonly Holder[]) =>
   holders.flatMap(({ slots }) => slotsIn(slots)).sort((x, y) => x - y);
 
-test('afterwards those that stay are even, those that leave are empty, those on hold are untouched', () => {
+test('afterwards those that stay are even, those that leave are empty, those on hold are untouched', async () => {
   const law = fc.property(layouts, (before) => {
     const result = after(before);
     const staying = sizesOf(result, 'stay');
@@ -42,10 +42,10 @@ test('afterwards those that stay are even, those that leave are empty, those on 
     expect(everySlotOf(result)).toEqual(everySlotOf(before));
     expect(transfersOf(result)).toEqual([]);
   });
-  fc.assert(law, RUNS);
+  await fc.assert(law, RUNS);
 });
 
-test('no even division takes fewer moves', () => {
+test('no even division takes fewer moves', async () => {
   const law = fc.property(layouts, (holders) => {
     const staying = sizesOf(holders, 'stay');
     const total = [...staying, ...sizesOf(holders, 'leave')].reduce((x, y) => x + y);
@@ -57,10 +57,10 @@ test('no even division takes fewer moves', () => {
       .map((quotas) => quotas.reduce((sum, quota, n) => sum + Math.max(0, quota - staying[n]!), 0));
     expect(costOf(holders)).toBe(Math.min(...costs));
   });
-  fc.assert(law, RUNS);
+  await fc.assert(law, RUNS);
 });
 
-test('planning afresh after any one move costs no extra move', () => {
+test('planning afresh after any one move costs no extra move', async () => {
   const law = fc.property(layouts, fc.nat(), (holders, pick) => {
     const transfers = transfersOf(holders);
     fc.pre(transfers.length > 0);
@@ -68,7 +68,7 @@ test('planning afresh after any one move costs no extra move', () => {
     const [slot] = transfer.slots[0]!;
     expect(costOf(after(holders, [{ ...transfer, slots: [[slot, slot]] }]))).toBe(costOf(holders) - 1);
   });
-  fc.assert(law, RUNS);
+  await fc.assert(law, RUNS);
 });
 
 test('a hand-out that was interrupted is completed with the same result', () => {

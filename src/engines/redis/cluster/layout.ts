@@ -72,7 +72,7 @@ export function planLayout(shards: readonly Shard<NodeReport>[]): Plan {
   const trouble = troubleWith(layout);
   const roster = rosterOf(parts);
   const nodes = outOfStep(roster);
-  if (nodes.length > 0) return { kind: 'introduce', nodes, roster, trouble };
+  if (nodes.length > 0 || layout.disputed) return { kind: 'introduce', nodes, roster, trouble };
   if (trouble) return wait(trouble);
 
   const transfers = transfersOf(led);

@@ -43,7 +43,8 @@ export function fingerprintOf(nodes: readonly Pick<Entry, 'id' | 'address' | 'fo
 export function reportOf({ myself: { reachable: _, ...myself }, entries }: Table, condition: Condition): NodeReport {
   const all = [...entries.values()];
   const reached = all.filter(({ reachable }) => reachable);
-  const { held, healthy, link = 'up', migrating } = condition;
+  const { held, healthy, hasKeys, link = 'up', migrating } = condition;
+  const isEmptying = hasKeys && !myself.follows && myself.slots.length === 0;
   return {
     ...myself,
     ...condition,
@@ -52,6 +53,6 @@ export function reportOf({ myself: { reachable: _, ...myself }, entries }: Table
     known: all.length,
     fingerprint: fingerprintOf(reached),
     // No server announces a failover. One that is coming shows in the link of the replica that will take over.
-    steady: !held && healthy && link === 'up' && !migrating,
+    steady: !held && healthy && link === 'up' && !migrating && !isEmptying,
   };
 }

@@ -58,6 +58,7 @@ export const isInStep = ({ report }: Node, leader: Node | undefined): boolean =>
 export function viewOf(state: ShardState): View {
   const { group, nodes } = state;
   const leader = leaderOf(state);
+  const { primary, primaryId } = leader ? { primary: leader.member.name, primaryId: leader.report.id } : group.memory;
   const viewOfMember = (member: Member): MemberView => {
     const node = nodes.find((candidate) => candidate.member === member);
     // Replicas have no vote, so one can go as soon as the data is known to be with a primary that stays.
@@ -72,6 +73,6 @@ export function viewOf(state: ShardState): View {
     available: leader !== undefined && leader.report.healthy && leader.report.covered,
     leader: leader?.member.name,
     members: new Map(group.members.map((member) => [member.name, viewOfMember(member)])),
-    memory: leader && { primary: leader.member.name, primaryId: leader.report.id },
+    memory: primary && primaryId ? { primary, primaryId } : {},
   };
 }

@@ -1,0 +1,167 @@
+// Carries out the plans for a whole cluster's slots.
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Link, Move } from '../../engine.ts';
+import type { Sharder } from '../../sharder.ts';
+import type { Command } from '../connection.ts';
+import type { Flavour } from '../flavours.ts';
+import type { Transfer } from './balance.ts';
+import { NodeConnections, readTable } from './connections.ts';
+import { type Action, describeMoves, holdingsOf, planLayout } from './layout.ts';
+import { cancelJobs, moveAtomically } from './move-atomically.ts';
+import { type End, moveKeys, setSlots } from './move-keys.ts';
+import type { NodeReport } from './report.ts';
+import { amendmentsOf, type Roster } from './roster.ts';
+import type { Node } from './shard.ts';
+import { SLOTS, slotsIn } from './slots.ts';
+import { inTurn } from './turns.ts';
+
+/** How long a step goes on moving data. A hand-over waits that long for its turn. */
+const STINT_MS = 1500;
+/** For a server that has stopped answering, or one very large key. */
+const DEADLINE_MS = 30_000;
+const NODES_PER_STEP = 64;
+const GOSSIP_PAUSE_MS = { first: 50, longest: 2000 };
+
+type Reach = (node: Node) => Promise<End>;
+type Work = (reach: Reach, signal: AbortSignal) => Promise<unknown>;
+
+export function shard(flavour: Flavour, dial: Link['dial']): Sharder<NodeReport> {
+  const closed = new AbortController();
+  /** How many steps in a row have been introductions. */
+  let rounds = 0;
+
+  /** Connections last for one step, so that an idle sharding costs none, and no probe queues behind a move. */
+  async function connected(work: Work): Promise<void> {
+    const connections = new NodeConnections(dial);
+    const signal = AbortSignal.timeout(DEADLINE_MS);
+    const close = () => connections.close();
+    closed.signal.throwIfAborted();
+    closed.signal.addEventListener('abort', close);
+    await work(
+      async (node) => ({ node, connection: await connections.to(node.group, node.pod, signal) }),
+      signal,
+    ).finally(() => {
+      closed.signal.removeEventListener('abort', close);
+      close();
+    });
+  }
+
+  function step(message: string, work: Work, turnOf?: Node): Move {
+    const run = () => (turnOf ? inTurn(turnOf.pod, () => connected(work)) : connected(work));
+    return { kind: 'step', reason: 'Reshard', message, run };
+  }
+
+  function carryOut(action: Action): Move {
+    switch (action.kind) {
+      case 'grant':
+        return step('Handing out the slots', (reach, signal) =>
+          everyOne(action.grants.slice(0, NODES_PER_STEP), async ({ to, slots }) =>
+            (await reach(to)).connection.call(['CLUSTER', 'ADDSLOTSRANGE', ...slots.flat()], signal),
+          ),
+        );
+      case 'introduce':
+        return step(action.trouble ?? 'Waiting for all the nodes to know each other', async (reach, signal) => {
+          const first = (rounds * NODES_PER_STEP) % Math.max(action.nodes.length, 1);
+          const due = [...action.nodes.slice(first), ...action.nodes.slice(0, first)].slice(0, NODES_PER_STEP);
+          await everyOne(due, async (node) => amend(await reach(node), action.roster, signal));
+          await delay(Math.min(GOSSIP_PAUSE_MS.first + 5 * rounds++, GOSSIP_PAUSE_MS.longest));
+        });
+      case 'move':
+        return step(
+          describeMoves(action.transfers),
+          (reach, signal) => everyOne(action.transfers, (one) => transfer(flavour, one, true, reach, signal)),
+          action.transfers[0]?.from,
+        );
+      case 'settle':
+        return step(
+          describeMoves([action.transfer]),
+          (reach, signal) => transfer(flavour, action.transfer, false, reach, signal),
+          action.transfer.from,
+        );
+      case 'close':
+        return step(`Closing half-moved slots on ${action.node.member.name}`, (reach, signal) =>
+          closeSlots(action, reach, signal),
+        );
+      case 'reclaim':
+        return step(`Finding the slots of the keys left on ${action.node.member.name}`, async (reach, signal) =>
+          reclaim(await reach(action.node), signal),
+        );
+      case 'cancel':
+        return step('Cancelling a migration that is no longer wanted', async (reach, signal) => {
+          await everyOne(action.nodes, async (node) => cancelJobs(await reach(node), signal));
+          await delay(GOSSIP_PAUSE_MS.first);
+        });
+    }
+  }
+
+  return {
+    converge(shards) {
+      const plan = planLayout(shards);
+      if (plan.kind !== 'introduce') rounds = 0;
+      return plan.kind === 'done' || plan.kind === 'wait' ? plan : carryOut(plan);
+    },
+    holdings: holdingsOf,
+    close: () => closed.abort(),
+  };
+}
+
+/** One failure neither cuts the others short nor ends the step while they run. */
+async function everyOne<T>(items: readonly T[], work: (item: T) => Promise<unknown>): Promise<void> {
+  const failure = (await Promise.allSettled(items.map(work))).find((result) => result.status === 'rejected');
+  if (failure) throw failure.reason;
+}
+
+async function amend({ connection }: End, roster: Roster, signal: AbortSignal): Promise<void> {
+  const { meet, forget } = amendmentsOf(await readTable(connection, signal), roster);
+  const meetings = meet.map(({ ip, port, bus }): Command => ['CLUSTER', 'MEET', ip, port, bus]);
+  // Gossip may have had a node forgotten since the table was read. The next report shows what remains.
+  await Promise.allSettled(forget.map((id) => connection.call(['CLUSTER', 'FORGET', id], signal)));
+  await connection.callAll(meetings, signal);
+}
+
+async function transfer(
+  flavour: Flavour,
+  { from, to, slots }: Transfer<Node>,
+  isWhole: boolean,
+  reach: Reach,
+  signal: AbortSignal,
+): Promise<void> {
+  const [source, target] = await Promise.all([reach(from), reach(to)]);
+  const until = performance.now() + STINT_MS;
+  await (isWhole && from.report.method !== 'keys' && from.report.method === to.report.method
+    ? moveAtomically(source, target, slots, until, signal)
+    : moveKeys(flavour, source, target, slots, until, signal));
+}
+
+async function slotsWithKeys({ connection }: End, slots: readonly number[], signal: AbortSignal): Promise<number[]> {
+  const counts = await connection.callAll(
+    slots.map((slot) => ['CLUSTER', 'COUNTKEYSINSLOT', slot]),
+    signal,
+  );
+  return slots.filter((_, index) => counts[index] !== 0);
+}
+
+async function closeSlots({ node, slots, suspects }: Action & { kind: 'close' }, reach: Reach, signal: AbortSignal) {
+  let traced = false;
+  for (const suspect of suspects.filter((other) => other !== node)) {
+    const end = await reach(suspect);
+    const begun = await slotsWithKeys(end, slots, signal);
+    await end.connection.callAll(setSlots(begun, 'IMPORTING', node.report.id), signal);
+    traced ||= begun.length > 0;
+  }
+  if (!traced) await (await reach(node)).connection.callAll(setSlots(slots, 'STABLE'), signal);
+}
+
+/** The slot is then settled toward this node, which merges its keys with the owner's, and drained again whole. */
+async function reclaim(end: End, signal: AbortSignal): Promise<void> {
+  const { entries } = await readTable(end.connection, signal);
+  const littered = new Set(await slotsWithKeys(end, slotsIn([[0, SLOTS - 1]]), signal));
+  const commands = [...entries.values()].flatMap(({ id, slots }) =>
+    setSlots(
+      slotsIn(slots).filter((slot) => littered.has(slot)),
+      'IMPORTING',
+      id,
+    ),
+  );
+  await end.connection.callAll(commands, signal);
+}
