@@ -27,8 +27,10 @@ const MAX_PROBLEMS = 50;
 
 const header = z.looseObject(
   {
-    apiVersion: z.string(),
-    kind: z.string(),
+    apiVersion: z
+      .string()
+      .regex(/^([a-z0-9.-]+\/)?[a-z0-9]+$/, 'write a group and a version, such as apps.kubeblocks.io/v1'),
+    kind: z.string().regex(/^[A-Za-z][A-Za-z0-9]*$/, 'use ASCII letters and digits, such as Cluster'),
     metadata: z.looseObject({ name: z.string().optional(), generateName: z.string().optional() }).optional(),
   },
   { error: 'this is not a Kubernetes object, which is a mapping with apiVersion and kind' },

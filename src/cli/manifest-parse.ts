@@ -1,5 +1,18 @@
 // Reads YAML as Kubernetes does, and remembers the line of every field. Pure.
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Tags, visit } from 'yaml';
+import {
+  Composer,
+  type CST,
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  Parser,
+  type Tags,
+  visit,
+} from 'yaml';
 import { messageOf } from '../api/problems.ts';
 import { MAX_DEPTH, TOO_DEEP, withinStack } from '../config/limits.ts';
 import type { Source } from './manifest-files.ts';
@@ -37,7 +50,7 @@ export function parseSource({ file, text }: Source): Parsed {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number) => Math.max(1, lineCounter.linePos(offset).line);
   // The library's own search for repeated keys takes quadratic time.
-  const options = { version: '1.1', customTags: withoutTimes, uniqueKeys: false, prettyErrors: false } as const;
+  const options = { version: '1.1', customTags: withoutTimes, uniqueKeys: false } as const;
   const errors: string[] = [];
   const attempt = <T>(offset: number, read: () => T[]): T[] => {
     try {
@@ -47,32 +60,44 @@ export function parseSource({ file, text }: Source): Parsed {
       return [];
     }
   };
-  const manifests = attempt(0, () => [...parseAllDocuments(text, { ...options, lineCounter })]).flatMap((document) =>
-    attempt(startOf(document.contents), () =>
-      objectsIn(valueOf(document)).map(({ path, value }) => ({
-        file,
-        value,
-        lineOf: (problem: string) => lineAt(offsetOf(document.contents, path + problem)),
-      })),
-    ),
+  const manifests = attempt(0, () => [...new Composer(options).compose(tokensOf(text, lineCounter))]).flatMap(
+    (document) =>
+      attempt(startOf(document.contents), () =>
+        objectsIn(valueOf(document)).map(({ path, value }) => ({
+          file,
+          value,
+          lineOf: (problem: string) => lineAt(offsetOf(document.contents, path + problem)),
+        })),
+      ),
   );
   return { manifests, errors };
+}
+
+/** Stops at the first level that is too deep, where the library would read on to the end. */
+function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  // YAML allows a lone CR as a line end, and the library does not.
+  for (const lexeme of new Lexer().lex(text.replaceAll(/\r\n?/g, '\n'))) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_DEPTH) throw new Fault(parser.offset, TOO_DEEP);
+  }
+  yield* parser.end();
 }
 
 const startOf = (node: unknown): number => (isNode(node) && node.range?.[0]) || 0;
 
 function valueOf(document: Document): unknown {
   const [error] = document.errors;
-  if (error) throw new Fault(error.pos[0], error.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : error.message);
+  if (error) throw new Fault(error.pos[0], error.message);
   let aliases = 0;
   visit(document, {
     Alias(_, alias) {
       if (++aliases > MAX_ALIASES) throw new Fault(startOf(alias), `a document may use at most ${MAX_ALIASES} aliases`);
     },
-    Collection(_, collection, path) {
-      if (path.filter(isNode).length >= MAX_DEPTH) throw new Fault(startOf(collection), TOO_DEEP);
+    Map(_, { items }) {
       const seen = new Set<unknown>();
-      for (const { key } of isMap(collection) ? collection.items : []) {
+      for (const { key } of items) {
         if (!isScalar(key))
           throw new Fault(startOf(key), 'a key must be text; is this a template that was not rendered?');
         if (seen.has(key.value)) throw new Fault(startOf(key), `the key "${key.source}" is given twice`);

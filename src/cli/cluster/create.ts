@@ -70,11 +70,11 @@ async function untilRunning(session: Session, name: string, hint: string): Promi
         const { phase, message } = cluster.status ?? {};
         const isRefused = findCondition(cluster, 'ProvisioningStarted')?.status === 'False';
         if (isRefused || phase === 'Failed') failure = message ?? 'it has failed';
-        const { picture, news } = topologyOf(sighting);
+
         const headline = headlineOf(cluster);
         return {
-          picture: [headline, ...picture],
-          news: [...news, headline],
+          picture: [headline, ...topologyOf(sighting).picture],
+          news: [headline],
           isOver: phase === 'Running' || failure !== undefined,
         };
       };

@@ -52,7 +52,9 @@ export async function followRequest(session: Session, request: OpsRequest): Prom
         const { picture = [], news = [] } = sighting ? topologyOf(sighting) : {};
         const progress = progressOf(latest);
         const headline = `${latest.spec.type}, ${durationOf(latest)}   ${progress}`;
-        return { picture: [headline, ...picture], news: [...news, progress], isOver };
+        // A log gets the members once, as they ended up, and gets the reason for a bad end from the error.
+        const ending = latest.status?.phase === 'Succeed' ? [progress, ...news] : [];
+        return { picture: [headline, ...picture], news: isOver ? ending : [progress], isOver };
       };
     },
     { stream: process.stderr, farewell: `The operation goes on.\n${requestHints(session, request)}` },

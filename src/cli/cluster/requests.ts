@@ -1,4 +1,5 @@
 // `keelson cluster list-ops`, `describe-ops` and `cancel-ops`.
+import { isDeepStrictEqual } from 'node:util';
 import { OpsRequest } from '../../api/kinds.ts';
 import type { Edit } from '../../api/operations.ts';
 import { isDryRun, type ListFlags, type TargetFlags, type WriteFlags } from '../flags.ts';
@@ -52,6 +53,7 @@ export async function describeOps(name: string, flags: DescribeOpsFlags): Promis
   if (flags.watch) return expectEnd(await followRequest(session, request), 'Succeed');
 
   const { metadata, spec, status } = request;
+  const edits = (status?.edits ?? []).filter(({ from, to }) => !isDeepStrictEqual(from, to));
   const steps = Object.values(status?.components ?? {}).flatMap(({ progressDetails = [] }) => progressDetails);
   printLines([
     ...columns([
@@ -60,7 +62,7 @@ export async function describeOps(name: string, flags: DescribeOpsFlags): Promis
       ['Duration:', durationOf(request)],
       ['Status:', progressOf(request)],
     ]),
-    ...section('Changes', columns((status?.edits ?? []).map(editRow))),
+    ...section('Changes', columns(edits.map(editRow))),
     ...section(
       'Progress',
       columns(steps.map((step) => [step.objectKey, paintPhase(step.status), oneLine(step.message)])),
