@@ -13,7 +13,8 @@ const OVERHEAD_MIB = 192;
 /** The client shares the server's memory limit, and would otherwise bury its answers in its own log. */
 const CLIENT_SETTINGS = [
   'ZK_CLIENT_HEAP=64',
-  'CLIENT_JVMFLAGS=-Dlogback.configurationFile=/keelson/config/logback.xml -Dkeelson.logLevel=WARN',
+  'ZOO_LOG_LEVEL=WARN',
+  'CLIENT_JVMFLAGS=-Dlogback.configurationFile=/keelson/config/logback.xml',
 ];
 
 export const zookeeper: Engine = {
