@@ -99,11 +99,12 @@ function whyUnsettled(scene: Scene, component: Component, items: readonly Item[]
 
 /** A member that was down before the request began keeps its Component from Running, but is not the request's concern. */
 function lacksOnlyOldCasualties({ request, podsOf }: Scene, component: Component): boolean {
+  const unhealthy = findCondition(component, 'Healthy');
   const wasDown = ({ name }: MemberStatus) => {
     const pod = podsOf(component).find(({ metadata }) => metadata.name === name);
     const ready = pod?.status?.conditions?.find(({ type }) => type === 'Ready');
-    const since = ready?.lastTransitionTime ?? pod?.metadata.creationTimestamp;
-    return !isReady(pod) && since !== undefined && since < (request.status?.startTimestamp ?? '');
+    const since = pod ? (ready?.lastTransitionTime ?? pod.metadata.creationTimestamp) : unhealthy?.lastTransitionTime;
+    return !isReady(pod) && since !== undefined && since <= (request.status?.startTimestamp ?? '');
   };
   const idle = membersOf(component).filter((member) => !member.serving);
   return idle.length > 0 && idle.every(wasDown) && findCondition(component, 'Available')?.status === 'True';
