@@ -142,9 +142,9 @@ export interface Driver<R extends Report = Report> {
 
 /** A driver's way to its members. */
 export interface Link {
-  dial(pod: Pod, port: number, signal: AbortSignal): Promise<Duplex>;
+  readonly dial: (pod: Pod, port: number, signal: AbortSignal) => Promise<Duplex>;
   /** Says that the last report of this pod no longer holds, as when a connection has dropped. */
-  changed(podName: string): void;
+  readonly changed: (podName: string) => void;
 }
 
 /** What a member's pod is given. */

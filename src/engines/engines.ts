@@ -5,9 +5,10 @@ import type { Engine } from './engine.ts';
 import { plain } from './plain/plain.ts';
 import { clusterEngine } from './redis/cluster/cluster.ts';
 import { FLAVOURS } from './redis/flavours.ts';
+import { replicatedEngines } from './redis/redis.ts';
 import { zookeeper } from './zookeeper/zookeeper.ts';
 
-export const ENGINES: readonly Engine[] = [zookeeper, ...FLAVOURS.map(clusterEngine)];
+export const ENGINES: readonly Engine[] = [zookeeper, ...replicatedEngines, ...FLAVOURS.map(clusterEngine)];
 
 /** Undefined for a definition that names a driver which this build lacks. */
 export function engineOf(definition: ComponentDefinition): Engine | undefined {

@@ -106,7 +106,7 @@ export interface Mode {
 
 export const DEFAULTS = file('redis-defaults.conf');
 
-/** An Engine but for its driver. `generate` may give a `group.conf`, which is read before the parameters. */
+/** An Engine but for its driver. */
 export function serverEngine(flavour: Flavour, mode: Mode): Omit<Engine, 'connect'> {
   const fileName = `${flavour.program}.conf`;
   const parameters = majorsOf(flavour).map((major) => {
@@ -127,7 +127,6 @@ export function serverEngine(flavour: Flavour, mode: Mode): Omit<Engine, 'connec
     defaults: {
       [mode.config]: {
         [fileName]: mode.defaults,
-        'group.conf': '',
         'fixed.conf': mode.fixed,
         'prepare.sh': file('redis-prepare.sh'),
         'start.sh': file('redis-start.sh'),
@@ -148,6 +147,7 @@ export function serverEngine(flavour: Flavour, mode: Mode): Omit<Engine, 'connec
           ],
     readAtStart: [],
     addsAccounts: true,
+    client: (words) => [`${flavour.program}-cli`, ...words],
     check: ({ resources }) => {
       const limit = resources?.limits?.memory ?? LEAST_MEMORY;
       return amountOf(limit) < amountOf(LEAST_MEMORY)

@@ -7,7 +7,7 @@ rm -f /tmp/stopping
 # Later lines win.
 {
   echo "maxmemory $((${MEMORY_LIMIT:-0} / 4 * 3))"
-  for part in config/group.conf "config/$PROGRAM.conf" extra/redis.conf extra/valkey.conf; do
+  for part in "config/$PROGRAM.conf" extra/redis.conf extra/valkey.conf; do
     if [ -f "/keelson/$part" ]; then echo "include /keelson/$part"; fi
   done
   for module in ${MODULES:-}; do

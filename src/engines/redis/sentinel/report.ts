@@ -1,0 +1,78 @@
+// What a Sentinel says of itself and of each primary that it watches.
+import type { Report } from '../../engine.ts';
+import { readUsers, type Users } from '../accounts.ts';
+import type { Address } from '../address.ts';
+import { type Connection, parsePairs } from '../connection.ts';
+import type { Settings } from '../settings.ts';
+
+export interface Watch {
+  readonly primary: Address;
+  /** Rises with each change of primary. Among Sentinels, the highest wins. */
+  readonly epoch: number;
+  readonly primaryIsDown: boolean;
+  readonly failingOver: boolean;
+  readonly replicas: readonly Address[];
+  /** The other Sentinels' addresses, by their ids. */
+  readonly peers: Readonly<Record<string, Address>>;
+  readonly settings: Settings;
+}
+
+export interface SentinelReport extends Report {
+  readonly id: string;
+  readonly announced: Address;
+  readonly users: Users;
+  /** By the name of the data component. */
+  readonly watches: Readonly<Record<string, Watch>>;
+}
+
+/** The parameters of a Sentinel component. A cut-off primary stops taking writes at about the time that it is replaced. */
+export const TIMINGS = { 'down-after-milliseconds': '5000', 'failover-timeout': '15000', 'parallel-syncs': '1' };
+
+type Entry = ReadonlyMap<string, string>;
+const addressIn = (entry: Entry): Address => `${entry.get('ip')} ${entry.get('port')}`;
+
+async function list(connection: Connection, words: string[], signal: AbortSignal): Promise<Entry[]> {
+  return (await connection.call<string[][]>(['SENTINEL', ...words], signal)).map((entry) => parsePairs(entry));
+}
+
+export async function askForReplicas(connection: Connection, name: string, signal: AbortSignal): Promise<Address[]> {
+  return (await list(connection, ['REPLICAS', name], signal)).map(addressIn).toSorted();
+}
+
+export async function askSentinel(connection: Connection, signal: AbortSignal): Promise<SentinelReport> {
+  const [id, announce, users, primaries] = await Promise.all([
+    connection.call(['SENTINEL', 'MYID'], signal),
+    connection.call<string[]>(['SENTINEL', 'CONFIG', 'GET', 'announce-*'], signal).then((answer) => parsePairs(answer)),
+    readUsers(connection, signal),
+    list(connection, ['MASTERS'], signal),
+  ]);
+  const watches = await Promise.all(primaries.map((entry) => askAbout(connection, entry, signal)));
+  return {
+    steady: true,
+    id,
+    announced: `${announce.get('announce-ip')} ${announce.get('announce-port')}`,
+    users,
+    watches: Object.fromEntries(watches),
+  };
+}
+
+async function askAbout(connection: Connection, entry: Entry, signal: AbortSignal): Promise<[string, Watch]> {
+  const name = entry.get('name') ?? '';
+  // The entry keeps the old address until a failover has ended. This is asked after it, so is no older than its epoch.
+  const [[host, port], replicas, peers] = await Promise.all([
+    connection.call<string[]>(['SENTINEL', 'GET-MASTER-ADDR-BY-NAME', name], signal),
+    askForReplicas(connection, name, signal),
+    list(connection, ['SENTINELS', name], signal),
+  ]);
+  const flags = entry.get('flags')?.split(',') ?? [];
+  const watch: Watch = {
+    primary: `${host} ${port}`,
+    epoch: Number(entry.get('config-epoch')),
+    primaryIsDown: flags.includes('s_down'),
+    failingOver: flags.includes('failover_in_progress'),
+    replicas,
+    peers: Object.fromEntries(peers.map((peer) => [peer.get('runid') ?? '', addressIn(peer)])),
+    settings: Object.fromEntries(['quorum', ...Object.keys(TIMINGS)].map((key) => [key, entry.get(key) ?? ''])),
+  };
+  return [name, watch];
+}
