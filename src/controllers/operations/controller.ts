@@ -49,7 +49,9 @@ function subscribe(store: Store, enqueue: (key: string) => void): void {
   for (const kind of [Cluster, Component, ComponentParameter, Pod, Claim, Service] as Kind[]) {
     store.cache(kind).onChange((current, previous) => {
       const { namespace, name = '', labels } = (current ?? previous)?.metadata ?? {};
-      const key = keyOf({ namespace, name: kind === Cluster ? name : (labels?.[LABEL.cluster] ?? '') });
+      // A ComponentParameter that the user made has no labels, but it has its Component's name.
+      const held = kind === ComponentParameter ? store.get(Component, { namespace, name })?.metadata.labels : labels;
+      const key = keyOf({ namespace, name: kind === Cluster ? name : (held?.[LABEL.cluster] ?? '') });
       const hasWish = kind === Component && current && wishesOn(current as Component).length > 0;
       if (hasWish || requests.byIndex('unfinished', key).length > 0) enqueue(key);
     });
