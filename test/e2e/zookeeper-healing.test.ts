@@ -48,6 +48,29 @@ async function expectToHeal(victim, harm) {
   await expectNoWriteLost(writer, victim);
 }
 
+async function expectOrderlyRollout() {
+  const leader = await leaderOf(cluster);
+  using pods = await historyOf(Pod, partsOf(cluster));
+  await restartComponent(cluster);
+
+  const order = orderOf(pods, isDeletion);
+  expect(order.toSorted()).toEqual(namesOf(await podsOf(cluster)));
+  expect(order.at(-1)).toBe(leader.name);
+  const away = new Set();
+  for (const change of pods.changes) {
+    const { name, labels } = change.object.metadata;
+    if (isDeletion(change)) away.add(name);
+    else if (isReady(change.object) || labels[LABEL.role]) away.delete(name);
+    expect(away.size).toBeLessThan(2);
+  }
+  const isHandOver = ({ object }) =>
+    object.metadata.labels[LABEL.role] === 'leader' && object.metadata.name !== leader.name;
+  const handOver = pods.changes.findIndex(isHandOver);
+  const stop = pods.changes.findIndex((change) => isDeletion(change) && change.object.metadata.name === leader.name);
+  expect(handOver).toBeGreaterThan(-1);
+  expect(handOver).toBeLessThan(stop);
+}
+
 async function loseClaims(pod, templates) {
   const claims = templates.map((template) => ({ namespace, name: `${template}-${pod.name}` }));
   const { metadata } = await client.get(Pod, pod);
@@ -78,28 +101,9 @@ test('no acknowledged write is lost when the leader is killed', async () => {
 });
 
 test('a rollout takes one server at a time, followers first, and the leader after it has handed over', async () => {
-  const leader = await leaderOf(cluster);
-  using pods = await historyOf(Pod, partsOf(cluster));
-  await restartComponent(cluster);
-
-  const order = orderOf(pods, isDeletion);
-  expect(order.toSorted()).toEqual(all.map(({ name }) => name));
-  expect(order.at(-1)).toBe(leader.name);
-  const away = new Set();
-  for (const change of pods.changes) {
-    const { name, labels } = change.object.metadata;
-    if (isDeletion(change)) away.add(name);
-    else if (isReady(change.object) || labels[LABEL.role]) away.delete(name);
-    expect(away.size).toBeLessThan(2);
-  }
-  const isHandOver = ({ object }) =>
-    object.metadata.labels[LABEL.role] === 'leader' && object.metadata.name !== leader.name;
-  const handOver = pods.changes.findIndex(isHandOver);
-  const stop = pods.changes.findIndex((change) => isDeletion(change) && change.object.metadata.name === leader.name);
-  expect(handOver).toBeGreaterThan(-1);
-  expect(handOver).toBeLessThan(stop);
+  await expectOrderlyRollout();
   await expectEnsemble(cluster, [0, 1, 2]);
-  await expectNoWriteLost(writer, leader);
+  await expectNoWriteLost(writer, ...all);
 });
 
 test('a deleted pod comes back on its own volumes', async () => {
@@ -146,11 +150,7 @@ test('a shrink without quorum is held until the quorum is back', async () => {
 test('two servers, which need each other for a quorum, can be rolled', async () => {
   await changeComponent(cluster, { replicas: 2 });
   await expectEnsemble(cluster, [0, 1]);
-  const before = await podsOf(cluster);
-  await restartComponent(cluster);
-  const after = await podsOf(cluster);
-  expect(namesOf(after)).toEqual(namesOf(before));
-  expect(uidsOf(after).filter((uid) => uidsOf(before).includes(uid))).toEqual([]);
+  await expectOrderlyRollout();
   await expectEnsemble(cluster, [0, 1]);
   await expectNoWriteLost(writer, server(0), server(1));
 });
