@@ -17,6 +17,8 @@ export interface Floor {
   scaleOut(): Promise<number>;
   scaleIn(): Promise<number>;
   restart(leader: Located): Promise<number>;
+  /** Restarts these pods all at once. */
+  replace(isDue: (pod: string) => boolean): Promise<number>;
   remove(): Promise<number>;
 }
 
@@ -27,7 +29,9 @@ interface Part {
 
 const KINDS: readonly Kind[] = [Secret, ConfigMap, Service, DisruptionBudget, Claim, Pod];
 
-export function floorOf(engine: BenchedEngine, cluster: Located): Floor {
+type Floored = Pick<BenchedEngine, 'spec' | 'component'> & { readonly logs: { readonly serving: RegExp } };
+
+export function floorOf(engine: Floored, cluster: Located): Floor {
   const { namespace } = cluster;
   const [three, five] = [partsOf(engine, cluster, 3), partsOf(engine, cluster, 5)];
   const added = five.filter(
@@ -69,6 +73,11 @@ export function floorOf(engine: BenchedEngine, cluster: Located): Floor {
       }
       return end;
     },
+    async replace(isDue) {
+      const due = three.filter((part) => isPod(part) && isDue(nameOf(part)));
+      await stop(due);
+      return start(due);
+    },
     remove: () => stop(three),
   };
 }
@@ -76,7 +85,7 @@ export function floorOf(engine: BenchedEngine, cluster: Located): Floor {
 const isPod = ({ kind }: Part): boolean => kind === Pod;
 const nameOf = ({ object }: Part): string => object.metadata.name;
 
-function partsOf(engine: BenchedEngine, cluster: Located, replicas: number): Part[] {
+function partsOf(engine: Floored, cluster: Located, replicas: number): Part[] {
   const resolved = resolveCluster(manifestOf(cluster, engine.spec({ replicas })), catalogueOf([]));
   if (!resolved.ok) throw new Error(`the benchmark's own Cluster is invalid: ${resolved.problems.join('; ')}`);
   return renderCluster(resolved.value, 'cluster.local').flatMap((object) => {
@@ -88,6 +97,8 @@ function partsOf(engine: BenchedEngine, cluster: Located, replicas: number): Par
 /** No operator watches these objects, owns them, makes their passwords or answers a pre-stop hook that waits for it. */
 function withoutOperator(key: string, value: unknown): unknown {
   if (key === LABEL.managedBy) return 'benchmark';
+  // This one keeps a node from clients until the operator admits it.
+  if (key === 'hold.sh') return '';
   if (key === 'password') return btoa('floor');
   return key === 'ownerReferences' || key === 'preStop' ? undefined : value;
 }

@@ -7,7 +7,7 @@ import type { Settings } from './measure.ts';
 import { lineOf, reportOf, type Result } from './report.ts';
 import { measureShards } from './shards.ts';
 
-const ROWS = [1, 2, 3, 4, 5, 8, 10, 12, 13];
+const ROWS = [1, 2, 3, 4, 5, 6, 8, 10, 12, 13];
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
@@ -23,8 +23,9 @@ function rows(text: string): number[] {
 const { engines, shards, ...settings } = program
   .name('npm run bench --')
   .option('--rows <numbers>', 'rows of docs/performance.md, comma-separated', rows, ROWS)
-  .option('--engines <names>', 'files of bench/engines, comma-separated (default: all)', (text) => text.split(','))
+  .option('--engines <names>', 'files of bench/engines, or redis-shards (default: all)', (text) => text.split(','))
   .option('--repeats <count>', 'trials for each figure', count, 5)
+  .option('--keys <count>', 'keys in row 6', count, 1_000_000)
   .option('--members <count>', 'real servers that run during row 8', count, 30)
   .option('--fleet <count>', 'Clusters in rows 8 and 12; all but those with real servers are stopped', count, 500)
   .option('--idle-seconds <count>', 'how long row 8 watches', count, 30)

@@ -15,6 +15,7 @@ export interface Settings {
   readonly members: number;
   readonly fleet: number;
   readonly idleSeconds: number;
+  readonly keys: number;
 }
 
 export interface Context extends Settings {

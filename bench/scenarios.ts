@@ -5,6 +5,7 @@ import { zookeeper } from './engines/zookeeper.ts';
 import { fleet } from './fleet.ts';
 import { lifecycle } from './lifecycle.ts';
 import type { Scenario, Settings } from './measure.ts';
+import { redisShards } from './redis-shards.ts';
 import type { Result } from './report.ts';
 import { running } from './running.ts';
 
@@ -17,23 +18,33 @@ const SCENARIOS: readonly { rows: number[]; scenario: Scenario; firstEngineOnly?
   { rows: [8, 12], scenario: fleet, firstEngineOnly: true },
 ];
 
-export async function* runScenarios(settings: Settings, names = Object.keys(ENGINES)): AsyncGenerator<Result> {
-  const engines = names.map((name) => {
-    const engine = ENGINES[name];
-    if (!engine) throw new Error(`--engines: there is no "${name}"; choose among ${Object.keys(ENGINES).join(', ')}`);
-    return engine;
-  });
-  for (const { rows, scenario, firstEngineOnly } of SCENARIOS) {
-    if (!rows.some((row) => settings.rows.includes(row))) continue;
+/** Stands beside the engines in `--engines`, but has scenarios of its own. */
+const SHARDS = { name: 'redis-shards', rows: [1, 2, 6] };
+const NAMES = [...Object.keys(ENGINES), SHARDS.name];
+
+export async function* runScenarios(settings: Settings, names = NAMES): AsyncGenerator<Result> {
+  const stranger = names.find((name) => !NAMES.includes(name));
+  if (stranger) throw new Error(`--engines: there is no "${stranger}"; choose among ${NAMES.join(', ')}`);
+  const engines = names.flatMap((name) => ENGINES[name] ?? []);
+  const isAsked = (rows: number[]) => rows.some((row) => settings.rows.includes(row));
+  if (names.includes(SHARDS.name) && isAsked(SHARDS.rows)) {
+    yield* inNamespace('Redis shards', (namespace) => redisShards(settings, namespace));
+  }
+  for (const { scenario, firstEngineOnly } of SCENARIOS.filter(({ rows }) => isAsked(rows))) {
     for (const engine of firstEngineOnly ? engines.slice(0, 1) : engines) {
-      const namespace = uniqueName('bench');
-      console.error(`${engine.title}: the ${scenario.name} scenario, in namespace ${namespace}`);
-      await createNamespace(namespace);
-      try {
-        yield* scenario({ ...settings, engine, namespace });
-      } finally {
-        await deleteNamespace(namespace);
-      }
+      const title = `${engine.title}: the ${scenario.name} scenario`;
+      yield* inNamespace(title, (namespace) => scenario({ ...settings, engine, namespace }));
     }
+  }
+}
+
+async function* inNamespace(title: string, run: (namespace: string) => AsyncGenerator<Result>) {
+  const namespace = uniqueName('bench');
+  console.error(`${title}, in namespace ${namespace}`);
+  await createNamespace(namespace);
+  try {
+    yield* run(namespace);
+  } finally {
+    await deleteNamespace(namespace);
   }
 }

@@ -12,13 +12,19 @@ import { eventually } from './wait.ts';
 export interface RunOptions {
   readonly container?: string;
   readonly input?: string;
+  readonly seconds?: number;
 }
 
 /** The exit code, and both outputs as one text. */
-export async function tryInPod(pod: Ref, command: readonly string[], { container, input }: RunOptions = {}) {
+export async function tryInPod(
+  pod: Ref,
+  command: readonly string[],
+  { container, input, seconds = 90 }: RunOptions = {},
+) {
   const stream = new PassThrough();
   const stdin = input === undefined ? undefined : Readable.from([Buffer.from(input)]);
-  const options = { container, command, stdin, stdout: stream, stderr: stream, signal: AbortSignal.timeout(90_000) };
+  const signal = AbortSignal.timeout(seconds * 1000);
+  const options = { container, command, stdin, stdout: stream, stderr: stream, signal };
   const [code, output] = await Promise.all([exec(client, pod, options).finally(() => stream.end()), text(stream)]);
   return { code, output };
 }

@@ -23,7 +23,7 @@ rm -f /tmp/stopping
   # Keelson the place that check.sh last noted.
   if [ -s /data/position ]; then printf 'syslog-ident %s\n' "$(quoted "$(cat /data/position)")"; fi
   sed "s/@POD_IP@/$POD_IP/" /keelson/config/fixed.conf
-  if [ -f /keelson/config/mode.sh ]; then . /keelson/config/mode.sh; fi
+  if [ -f /keelson/config/hold.sh ]; then . /keelson/config/hold.sh; fi
 } >/tmp/server.conf
 
 exec "$PROGRAM-server" /tmp/server.conf

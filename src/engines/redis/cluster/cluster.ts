@@ -21,6 +21,7 @@ const FIXED = {
   'cluster-port': BUS.port,
   'cluster-announce-ip': '@POD_IP@',
   'cluster-announce-port': PORT.server,
+  'cluster-announce-bus-port': BUS.port,
   // A member belongs to its shard, also once that has no slots.
   'cluster-allow-replica-migration': 'no',
 };
@@ -68,7 +69,7 @@ export function clusterEngine(flavour: Flavour): Engine {
   return {
     ...server,
     definitions: [...server.definitions, sharding],
-    defaults: { [config]: { ...server.defaults[config], 'mode.sh': hold } },
+    defaults: { [config]: { ...server.defaults[config], 'hold.sh': hold } },
     connect: (link) => connect(flavour, tuning, link),
     shard: (dial) => shard(flavour, dial),
   };

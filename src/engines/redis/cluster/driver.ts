@@ -66,7 +66,9 @@ async function probe(flavour: Flavour, connection: Connection, group: Group, sig
 export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<ShardReport> {
   let members: readonly Member[] = [];
   // When a primary ends, its replicas have the news that matters.
-  const connections = new NodeConnections(link.dial, () => members.forEach(({ name }) => link.changed(name)));
+  const connections = new NodeConnections(link.dial.bind(link), () =>
+    members.forEach(({ name }) => link.changed(name)),
+  );
 
   function carryOut(plan: Plan): Move {
     if (plan.kind === 'done' || plan.kind === 'wait') return plan;

@@ -1,0 +1,138 @@
+// Rows 1, 2 and 6 for Redis shards: create, scale and restart a sharding, and drain one shard of four.
+import { Component } from '../src/api/kinds.ts';
+import { ANNOTATION } from '../src/api/labels.ts';
+import { createCluster, deleteCluster, podsOf, untilPhase, waitOn } from '../test/support/clusters.ts';
+import { historyOf } from '../test/support/history.ts';
+import { ask, editSharding, setShards, shardedSpec, startClient } from '../test/support/redis-cluster.ts';
+import type { Located } from '../test/support/sandbox.ts';
+import { floorOf } from './floor.ts';
+import { repeat, type Settings, timed, timeToRunning } from './measure.ts';
+import type { Result, Sample } from './report.ts';
+
+const SERVERS = [
+  { title: 'Redis 7.2, key by key', definition: 'redis-cluster', version: '7.2.4' },
+  { title: 'Redis 8, atomic', definition: 'redis-cluster', version: '8.6.3' },
+  { title: 'Valkey 9, atomic', definition: 'valkey-cluster', version: '9.1.0' },
+] as const;
+
+type Server = (typeof SERVERS)[number];
+
+const specOf = ({ definition, version }: Server, shards: number) => shardedSpec(definition, version, shards);
+
+/** The floor's three and five members stand for as many shards, and `extra` more. */
+const floorFor = (server: Server, cluster: Located, extra = 0) =>
+  floorOf(
+    {
+      component: 'shard',
+      spec: ({ replicas = 3 } = {}) => specOf(server, replicas + extra),
+      logs: { serving: /Ready to accept connections/ },
+    },
+    cluster,
+  );
+
+const STEPS = [
+  { row: 1, work: 'create → Running' },
+  { row: 2, work: 'scale 3 → 5 shards' },
+  { row: 2, work: 'scale 5 → 3 shards' },
+  { row: 2, work: 'rolling restart' },
+];
+
+export async function* redisShards(settings: Settings, namespace: string): AsyncGenerator<Result> {
+  const { rows, repeats } = settings;
+  if (rows.includes(1) || rows.includes(2)) {
+    const rounds = await repeat(repeats, async (round) => ({
+      operator: await throughOperator({ namespace, name: `managed-${round}` }, rows.includes(2)),
+      floor: await directly({ namespace, name: `floor-${round}` }, rows.includes(2)),
+    }));
+    for (const [index, { row, work }] of STEPS.entries()) {
+      const samplesOf = (way: 'operator' | 'floor') => rounds.flatMap((round) => round[way][index] ?? []);
+      const beside = { name: 'floor', samples: samplesOf('floor') };
+      if (rows.includes(row)) yield { row, work: `3 Redis shards: ${work}`, samples: samplesOf('operator'), beside };
+    }
+  }
+  for (const [index, server] of rows.includes(6) ? SERVERS.entries() : []) {
+    const rounds = await repeat(repeats, async (round) => ({
+      drained: await drain(server, { namespace, name: `drained-${index}-${round}` }, settings.keys),
+      rebalanced: await rebalance(server, { namespace, name: `by-hand-${index}-${round}` }, settings.keys),
+    }));
+    yield {
+      row: 6,
+      work: `${server.title}: drain one shard of four, ${settings.keys} keys in all`,
+      samples: rounds.map(({ drained }) => drained),
+      beside: { name: '`--cluster rebalance`', samples: rounds.map(({ rebalanced }) => rebalanced) },
+    };
+  }
+}
+
+async function throughOperator(cluster: Located, changes: boolean): Promise<Sample[]> {
+  const restart = () =>
+    editSharding(cluster, ({ template }) => (template.annotations = { [ANNOTATION.restart]: 'once' }));
+  const writes = [
+    () => createCluster(cluster, specOf(SERVERS[0], 3)),
+    ...(changes ? [() => setShards(cluster, 5), () => setShards(cluster, 3), restart] : []),
+  ];
+  const samples: Sample[] = [];
+  for (const write of writes) samples.push(await timeToRunning(cluster, write));
+  await deleteCluster(cluster);
+  return samples;
+}
+
+/** Its servers only start. They never meet, and no slot moves. */
+async function directly(cluster: Located, changes: boolean): Promise<Sample[]> {
+  const floor = floorFor(SERVERS[0], cluster);
+  const restart = () =>
+    floor.replace((pod) => pod.endsWith('-1')).then(() => floor.replace((pod) => pod.endsWith('-0')));
+  const steps = [() => floor.create(), ...(changes ? [() => floor.scaleOut(), () => floor.scaleIn(), restart] : [])];
+  const samples: Sample[] = [];
+  for (const step of steps) samples.push(await timed(step));
+  await floor.remove();
+  return samples;
+}
+
+/** Times `work` under a client's writes, and fails if it loses a key. */
+async function withKeys(cluster: Located, keys: number, work: () => Promise<number>): Promise<Sample> {
+  const client = await startClient(cluster, keys);
+  const sample = await timed(work);
+  const missing = await client.missing();
+  if (missing.length > 0) throw new Error(`${cluster.name} lost ${missing.length} keys`);
+  await client.stop();
+  return sample;
+}
+
+/** From the edit until the shard, shown to be empty, is deleted. */
+async function drain(server: Server, cluster: Located, keys: number): Promise<Sample> {
+  await createCluster(cluster, specOf(server, 4));
+  await untilPhase(cluster);
+  const fieldSelector = `metadata.name=${cluster.name}-shard-003`;
+  using history = await historyOf(Component, { namespace: cluster.namespace, fieldSelector });
+  const sample = await withKeys(cluster, keys, async () => {
+    await setShards(cluster, 3);
+    return (await history.first('the shard to go', ({ object }) => object.metadata.deletionTimestamp)).at;
+  });
+  await deleteCluster(cluster);
+  return sample;
+}
+
+/** On the same pods, with no operator to undo what the server's own tool does. */
+async function rebalance(server: Server, cluster: Located, keys: number): Promise<Sample> {
+  const floor = floorFor(server, cluster, 1);
+  await floor.create();
+  const pods = await waitOn(cluster, 'addresses', async () => {
+    const found = await podsOf(cluster);
+    return found.every(({ status }) => status?.podIP) && found;
+  });
+  // The tool makes primaries of those that come first.
+  const addresses = ['-0', '-1'].flatMap((ordinal) =>
+    pods.filter(({ metadata }) => metadata.name.endsWith(ordinal)).map(({ status }) => `${status?.podIP}:6379`),
+  );
+  const last = { namespace: cluster.namespace, name: `${cluster.name}-shard-003-0` };
+  await ask(last, '--cluster', 'create', ...addresses, '--cluster-replicas', 1, '--cluster-yes');
+  await waitOn(cluster, 'the nodes to agree', () => ask(last, '--cluster', 'check', '127.0.0.1:6379'));
+  const weight = `${await ask(last, 'cluster', 'myid')}=0`;
+  const sample = await withKeys(cluster, keys, async () => {
+    await ask(last, '--cluster', 'rebalance', '127.0.0.1:6379', '--cluster-weight', weight);
+    return Date.now();
+  });
+  await floor.remove();
+  return sample;
+}

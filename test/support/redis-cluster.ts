@@ -1,0 +1,108 @@
+// Sharded Valkey, Redis and FalkorDB for tests, looked at through the servers' own clients.
+import { build } from 'esbuild';
+import type { ShardingSpec } from '../../src/api/cluster.ts';
+import { accountOf, claimTemplate, type ClusterSpec, editCluster, podsOf, untilPhase, waitOn } from './clusters.ts';
+import { untilOperatorReady } from './operator.ts';
+import { runInPod, tryInPod } from './pods.ts';
+import type { Located } from './sandbox.ts';
+import { startWriter } from './writer.ts';
+
+export function shardedSpec(shardingDef: string, serviceVersion: string, shards = 3): ClusterSpec {
+  const template = { serviceVersion, replicas: 2, volumeClaimTemplates: [claimTemplate('data')] };
+  return { shardings: [{ name: 'shard', shardingDef, shards, template }] };
+}
+
+/** Returns at once. */
+export function editSharding(cluster: Located, edit: (sharding: ShardingSpec) => unknown) {
+  return editCluster(cluster, ({ shardings = [] }) => shardings.forEach(edit));
+}
+
+export const setShards = (cluster: Located, shards: number) => editSharding(cluster, (spec) => (spec.shards = shards));
+
+export async function reshard(cluster: Located, shards: number): Promise<void> {
+  await setShards(cluster, shards);
+  await untilPhase(cluster);
+}
+
+/** Enough to store, read or move a million keys on a busy machine. */
+const seconds = 600;
+
+const cli = (words: readonly (string | number)[]) => [
+  'sh',
+  '-c',
+  'exec "$PROGRAM-cli" "$@"',
+  '-',
+  ...words.map(String),
+];
+
+/** Runs the server's own client in its pod. */
+export const ask = async (pod: Located, ...words: (string | number)[]) =>
+  (await runInPod(pod, cli(words), { seconds })).trim();
+
+/** Ends the server with no hand-over and no wait for its replicas. Its container then restarts. */
+export const crash = (pod: Located) => tryInPod(pod, cli(['shutdown', 'nosave', 'now']));
+
+/** Shard 2 is `shard-002`. */
+export async function membersOf(cluster: Located, shard: number) {
+  const pods = await podsOf(cluster, `shard-00${shard}`);
+  return pods.map(({ metadata: { name } }) => ({ namespace: cluster.namespace, name }));
+}
+
+/** Asks the servers, not the labels. */
+export function rolesIn(cluster: Located, shard: number): Promise<{ primary: Located; replica: Located }> {
+  return waitOn(cluster, `a primary and a replica in shard ${shard}`, async () => {
+    const members = await membersOf(cluster, shard);
+    const roles = await Promise.all(members.map((pod) => ask(pod, 'role')));
+    const [primary, replica] = [/^master/, /^slave[^]*connected/].map((role) =>
+      members.find((_, index) => role.test(roles[index] ?? '')),
+    );
+    return primary && replica && { primary, replica };
+  });
+}
+
+/** What the engine's own check finds, from the first shard: each primary's slots, and how many nodes there are. */
+export async function checkOf(cluster: Located) {
+  const { primary } = await rolesIn(cluster, 0);
+  const findings = await ask(primary, '--cluster', 'check', '127.0.0.1:6379');
+  return {
+    slots: [...findings.matchAll(/\| (\d+) slots \|/g)].map(([, slots]) => Number(slots)).sort((a, b) => a - b),
+    nodes: (await ask(primary, 'cluster', 'nodes')).split('\n').length,
+  };
+}
+
+export const THREE_SHARDS = { slots: [5461, 5461, 5462], nodes: 6 };
+export const FOUR_SHARDS = { slots: [4096, 4096, 4096, 4096], nodes: 8 };
+
+/** Stores `keys` keys, and then writes more without pause. */
+export async function startClient(cluster: Located, keys: number) {
+  const { namespace, name } = cluster;
+  const entryPoints = [new URL('./redis-cluster-client.ts', import.meta.url).pathname];
+  const bundle = await build({ entryPoints, bundle: true, minify: true, platform: 'node', write: false });
+  const program = ['node', '/writer/client.cjs'];
+  const writer = await startWriter(
+    { namespace, name: `${name}-client` },
+    {
+      // The one image in the sandbox that has Node.
+      image: (await untilOperatorReady()).spec?.containers[0]?.image ?? '',
+      command: [...program, 'write'],
+      files: { 'client.cjs': bundle.outputFiles[0]?.text ?? '' },
+      env: [
+        { name: 'SEEDS', value: [0, 1, 2].map((shard) => `${name}-shard-00${shard}-headless`).join(' ') },
+        { name: 'PASSWORD', value: (await accountOf(cluster, 'shard-000', 'default')).password },
+      ],
+    },
+  );
+  await runInPod(writer.pod, [...program, 'fill', String(keys)], { seconds });
+
+  /** The stored keys and acknowledged writes that cannot be read back. */
+  async function missing(): Promise<string[]> {
+    await writer.untilWriting();
+    const input = (await writer.acknowledged()).map(({ key }) => key).join(' ');
+    return (await runInPod(writer.pod, [...program, 'missing', String(keys)], { input, seconds }))
+      .split('\n')
+      .filter(Boolean);
+  }
+  return { ...writer, missing };
+}
+
+export type Client = Awaited<ReturnType<typeof startClient>>;
