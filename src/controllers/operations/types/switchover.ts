@@ -24,8 +24,10 @@ export const switchover: Operation = {
 
 function holders(scene: Scene, component: Component, trait: 'isExclusive' | 'participatesInQuorum'): MemberStatus[] {
   const roles = definitionOf(scene, component)?.roles ?? [];
+  // Where no role votes, as among a primary and its replicas, any member can take over.
+  const isAny = trait === 'participatesInQuorum' && !roles.some((declared) => declared[trait]);
   return membersOf(component).filter(
-    ({ role, serving }) => serving && roles.some((declared) => declared.name === role && declared[trait]),
+    ({ role, serving }) => serving && roles.some((declared) => declared.name === role && (isAny || declared[trait])),
   );
 }
 
