@@ -1,0 +1,19 @@
+// Runs the `keelson` command from its source, as a user would.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+
+const main = join(import.meta.dirname, '../../src/cli/main.ts');
+
+/** `output` grows while the command runs, and `ended` gives it with the exit code. Words are split at spaces. */
+export function startKeelson(line: string, variables: Readonly<Record<string, string>>, input = '') {
+  const child = spawn(process.execPath, [main, ...line.split(' ')], {
+    env: { ...process.env, NO_COLOR: '1', ...variables },
+  });
+  const output = { stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text: string) => (output.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text: string) => (output.stderr += text));
+  child.stdin.end(input);
+  const ended = once(child, 'close').then(([code]) => ({ code: code as number | null, ...output }));
+  return { child, output, ended };
+}
