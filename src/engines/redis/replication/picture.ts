@@ -45,7 +45,11 @@ export function pictureOf(group: Group, reports: Reports<DataReport>, sentinels:
   const claims = [
     { epoch: Number(memory.epoch ?? 0), member: members.find(({ name }) => name === memory.primary) },
     ...members.map((member) => ({ epoch: reports.get(member.name)?.appointed ?? 0, member })),
-    ...known.map(({ epoch, primary }) => ({ epoch, member: members.find((one) => isAt(one, PORT.server, primary)) })),
+    // A majority has already agreed to a chosen replica's promotion. Sentinel announces it up to a second later.
+    ...known.map(({ epoch, primary, chosen }) => ({
+      epoch: chosen ? epoch + 1 : epoch,
+      member: members.find((member) => isAt(member, PORT.server, chosen ?? primary)),
+    })),
   ];
   const { epoch, member: named } = claims.reduce((best, claim) => (claim.epoch > best.epoch ? claim : best));
   const report = named && reports.get(named.name);

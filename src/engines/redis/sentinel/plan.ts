@@ -1,32 +1,36 @@
 // Decides what each Sentinel has to be told about one replicated group. Pure: the driver carries it out.
 //
 // Sentinels tell each other of a new primary, and of themselves, by publishing a hello. Keelson sends the same message,
-// in their names. That takes no round of gossip, and unlike removing and adding a primary it keeps the epoch rising.
+// in their names. That takes no round of gossip, and it is the only way to give a Sentinel an epoch.
 import type { Group, Member, Reports } from '../../engine.ts';
 import { type Address, addressOf, NOWHERE, wordsOf } from '../address.ts';
 import type { Command } from '../connection.ts';
 import { INTERNAL_ACCOUNT } from '../connections.ts';
 import { PORT } from '../flavours.ts';
 import { isEnding, type Picture, stays } from '../replication/picture.ts';
-import { type SentinelReport, TIMINGS } from './report.ts';
+import { type SentinelReport, TIMINGS, type Watch } from './report.ts';
 
 export interface Briefing {
   readonly member: Member;
   readonly commands: readonly Command[];
-  /** Present if it is made to forget its replicas: those that it must then find again. */
+  /** Present if it starts afresh: the replicas that it must then find. */
   readonly rediscovers?: readonly Address[];
 }
 
-/** Stands in as the sender for a Sentinel that has no peer. It is forgotten like any that has left. */
-const NOBODY = { id: '0'.repeat(40), announced: NOWHERE };
+type Sender = Pick<SentinelReport, 'id' | 'announced'>;
+
+/** Stands in as the sender for a Sentinel that has no peer, and is then forgotten. */
+const NOBODY: Sender = { id: '0'.repeat(40), announced: NOWHERE };
 
 export function planBriefings(sentinels: Group, reports: Reports<SentinelReport>, data: Picture): Briefing[] {
+  // Any of these commands would cut a failover short.
+  if (data.failingOver) return [];
   const briefings = sentinels.members.filter(stays).flatMap((member) => brief(sentinels, reports, data, member) ?? []);
   // A Sentinel that knows no replica cannot fail over, so only one at a time is made to forget any that it could use.
-  const isBlind = ({ member, rediscovers }: Briefing) =>
-    rediscovers?.length !== 0 &&
-    rediscovers?.every((address) => !data.watches.get(member.name)?.replicas.includes(address));
-  const harmless = briefings.filter((briefing) => !briefing.rediscovers?.length || isBlind(briefing));
+  const harmless = briefings.filter(
+    ({ member, rediscovers = [] }) =>
+      !rediscovers.some((address) => data.watches.get(member.name)?.replicas.includes(address)),
+  );
   return harmless.length > 0 ? harmless : briefings.slice(0, 1);
 }
 
@@ -36,61 +40,78 @@ function brief(
   data: Picture,
   member: Member,
 ): Briefing | undefined {
-  const { group, leader, epoch } = data;
-  const account = group.accounts[INTERNAL_ACCOUNT];
+  const {
+    group: { name, accounts },
+    leader,
+    epoch,
+  } = data;
+  const account = accounts[INTERNAL_ACCOUNT];
   if (!leader || !account || !reports.has(member.name) || isEnding(member)) return undefined;
-  const { name } = group;
   const watch = data.watches.get(member.name);
-  const primary = wordsOf(addressOf(leader, PORT.server));
+  const primary = addressOf(leader, PORT.server);
   const others = sentinels.members.filter((other) => stays(other) && other.name !== member.name);
   const peers = others.flatMap((other) => reports.get(other.name) ?? []);
-  const hello = ({ id, announced }: typeof NOBODY): Command => [
+
+  const hello = ({ id, announced }: Sender): Command => [
     'PUBLISH',
     '__sentinel__:hello',
-    [...wordsOf(announced), id, epoch, name, ...primary, epoch].join(),
+    [...wordsOf(announced), id, epoch, name, ...wordsOf(primary), epoch].join(),
   ];
-  // A majority of all that should exist, so that a Sentinel which has forgotten some still cannot act in a minority.
-  const quorum = String(Math.floor((others.length + 1) / 2) + 1);
-  const wanted = Object.entries(TIMINGS).map(([key, value]) => [
-    key,
-    String(Number(sentinels.parameters[key] ?? value)),
-  ]);
-  const settings = [['quorum', quorum], ...wanted].filter(([key = '', value]) => watch?.settings[key] !== value).flat();
-  const set = (words: string[]): Command[] => (words.length > 0 ? [['SENTINEL', 'SET', name, ...words]] : []);
+  const wanted = settingsOf(sentinels);
+  const configure: Command[] = [
+    ['SENTINEL', 'SET', name, 'auth-user', account.username, 'auth-pass', account.password, ...wanted.flat()],
+    ...(peers.length > 0 ? peers.map(hello) : [hello(NOBODY), ['SENTINEL', 'RESET', name] as const]),
+  ];
+  const monitor: Command = ['SENTINEL', 'MONITOR', name, ...wordsOf(primary), quorumOf(sentinels)];
+  if (!watch) return { member, commands: [monitor, ...configure], rediscovers: linkedReplicas(data) };
+  if (watch.epoch < epoch) return { member, commands: configure };
+  if (watch.primaryIsDown || watch.primary !== primary) return undefined;
 
-  if (!watch || watch.epoch < epoch) {
-    // It will hear of another Sentinel's failover by itself, once that has ended.
-    if (watch && data.failingOver && [...data.watches.values()].some((other) => other?.epoch === epoch))
-      return undefined;
-    const monitor: Command[] = watch ? [] : [['SENTINEL', 'MONITOR', name, ...primary, quorum]];
-    const login = ['auth-user', account.username, 'auth-pass', account.password];
-    const senders = peers.length > 0 ? peers : [NOBODY];
-    return { member, commands: [...monitor, ...set([...login, ...settings]), ...senders.map(hello)] };
-  }
-  if (data.failingOver || watch.primaryIsDown || watch.primary !== primary.join(' ')) return undefined;
-
-  // A Sentinel never forgets anyone by itself, and looks for new replicas only every ten seconds. A reset does both.
-  const listed = data.reports.get(leader.name)?.replicas ?? [];
-  const replicas = group.members.filter((one) => one !== leader).map((one) => addressOf(one, PORT.server));
-  const expected = data.followers
-    .map((one) => addressOf(one, PORT.server))
-    .filter((address) => listed.includes(address));
+  // A Sentinel never forgets anyone by itself, and looks for replicas only every ten seconds, even after a reset.
+  // One that starts afresh looks at once. The commands arrive together, so no client finds the primary unknown.
   const strangers = Object.keys(watch.peers).filter((known) => !peers.some(({ id }) => id === known));
-  const isOutdated =
-    strangers.length > others.length - peers.length ||
-    strangers.includes(NOBODY.id) ||
-    watch.replicas.some((address) => !replicas.includes(address) && !listed.includes(address)) ||
-    expected.some((address) => !watch.replicas.includes(address));
-  if (isOutdated)
+  if (strangers.length > others.length - peers.length || !knowsReplicas(watch, data))
     return {
       member,
-      commands: [...set(settings), ['SENTINEL', 'RESET', name], ...peers.map(hello)],
-      rediscovers: expected,
+      commands: [['SENTINEL', 'REMOVE', name], monitor, ...configure],
+      rediscovers: linkedReplicas(data),
     };
 
-  const unmet = peers.filter(({ id, announced }) => watch.peers[id] !== announced);
-  const commands = [...set(settings), ...unmet.map(hello)];
+  const commands = [
+    ...wanted
+      .filter(([key, value]) => watch.settings[key] !== value)
+      .map((setting): Command => ['SENTINEL', 'SET', name, ...setting]),
+    ...peers.filter(({ id, announced }) => watch.peers[id] !== announced).map(hello),
+  ];
   return commands.length > 0 ? { member, commands } : undefined;
+}
+
+/** A majority of all that should exist, so that a Sentinel which has forgotten some still cannot act in a minority. */
+const quorumOf = ({ members }: Group): string => String(Math.floor(members.filter(stays).length / 2) + 1);
+
+function settingsOf(sentinels: Group): (readonly [string, string])[] {
+  const timings = Object.entries(TIMINGS).map(
+    ([key, value]) => [key, String(Number(sentinels.parameters[key] ?? value))] as const,
+  );
+  return [['quorum', quorumOf(sentinels)], ...timings];
+}
+
+/** A Sentinel learns of replicas from the primary alone. */
+const listedReplicas = ({ reports, leader }: Picture) => (leader && reports.get(leader.name)?.replicas) ?? [];
+
+function linkedReplicas(data: Picture): Address[] {
+  const addresses = data.followers.map((member) => addressOf(member, PORT.server));
+  return addresses.filter((address) => listedReplicas(data).includes(address));
+}
+
+/** Whether it knows every replica that is linked, and none that has gone for good. */
+function knowsReplicas({ replicas }: Watch, data: Picture): boolean {
+  const members = data.group.members.filter((member) => member !== data.leader);
+  const possible = [...listedReplicas(data), ...members.map((member) => addressOf(member, PORT.server))];
+  return (
+    linkedReplicas(data).every((address) => replicas.includes(address)) &&
+    replicas.every((address) => possible.includes(address))
+  );
 }
 
 /** What a Sentinel has to be told whatever the primaries do: its own address, and to stop watching. */

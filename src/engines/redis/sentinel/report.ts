@@ -11,6 +11,8 @@ export interface Watch {
   readonly epoch: number;
   readonly primaryIsDown: boolean;
   readonly failingOver: boolean;
+  /** The replica that it has been authorised to promote, until it has announced it as the primary. */
+  readonly chosen?: Address;
   readonly replicas: readonly Address[];
   /** The other Sentinels' addresses, by their ids. */
   readonly peers: Readonly<Record<string, Address>>;
@@ -30,6 +32,7 @@ export const TIMINGS = { 'down-after-milliseconds': '5000', 'failover-timeout': 
 
 type Entry = ReadonlyMap<string, string>;
 const addressIn = (entry: Entry): Address => `${entry.get('ip')} ${entry.get('port')}`;
+const hasFlag = (entry: Entry, flag: string): boolean => entry.get('flags')?.split(',').includes(flag) ?? false;
 
 async function list(connection: Connection, words: string[], signal: AbortSignal): Promise<Entry[]> {
   return (await connection.call<string[][]>(['SENTINEL', ...words], signal)).map((entry) => parsePairs(entry));
@@ -61,16 +64,18 @@ async function askAbout(connection: Connection, entry: Entry, signal: AbortSigna
   // The entry keeps the old address until a failover has ended. This is asked after it, so is no older than its epoch.
   const [[host, port], replicas, peers] = await Promise.all([
     connection.call<string[]>(['SENTINEL', 'GET-MASTER-ADDR-BY-NAME', name], signal),
-    askForReplicas(connection, name, signal),
+    list(connection, ['REPLICAS', name], signal),
     list(connection, ['SENTINELS', name], signal),
   ]);
-  const flags = entry.get('flags')?.split(',') ?? [];
+  const primary: Address = `${host} ${port}`;
+  const promoted = replicas.filter((replica) => hasFlag(replica, 'promoted')).map(addressIn);
   const watch: Watch = {
-    primary: `${host} ${port}`,
+    primary,
     epoch: Number(entry.get('config-epoch')),
-    primaryIsDown: flags.includes('s_down'),
-    failingOver: flags.includes('failover_in_progress'),
-    replicas,
+    primaryIsDown: hasFlag(entry, 's_down'),
+    failingOver: hasFlag(entry, 'failover_in_progress'),
+    chosen: promoted.find((address) => address !== primary),
+    replicas: replicas.map(addressIn).toSorted(),
     peers: Object.fromEntries(peers.map((peer) => [peer.get('runid') ?? '', addressIn(peer)])),
     settings: Object.fromEntries(['quorum', ...Object.keys(TIMINGS)].map((key) => [key, entry.get(key) ?? ''])),
   };
