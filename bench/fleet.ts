@@ -26,7 +26,7 @@ export const fleet: Scenario = async function* (context) {
   const target = [`--kubeconfig=${kubeconfigPath}`, `--namespace=${namespace}`];
   const kubectl = await toolPath('kubectl');
   const count = (await client.list(Cluster, { namespace })).length;
-  yield await race(context, '`keelson --help`', [...keelson, '--help'], 'bare Node', [process.execPath, '--eval=']);
+  yield await race(context, '`keelson --help`', [...keelson, '--help'], 'bare Node', [process.execPath, '--eval=0']);
   yield await race(
     context,
     `\`keelson cluster list\` of ${count}`,

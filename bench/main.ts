@@ -8,6 +8,8 @@ import { lineOf, reportOf, type Result } from './report.ts';
 import { measureShards } from './shards.ts';
 
 const ROWS = [1, 2, 3, 4, 5, 6, 8, 10, 12, 13];
+/** Rows 6 and 10, like each further engine, add minutes to a run, so they have to be asked for. */
+const DEFAULT_ROWS = [1, 2, 3, 4, 5, 8, 12, 13];
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
@@ -22,8 +24,8 @@ function rows(text: string): number[] {
 
 const { engines, shards, ...settings } = program
   .name('npm run bench --')
-  .option('--rows <numbers>', 'rows of docs/performance.md, comma-separated', rows, ROWS)
-  .option('--engines <names>', 'files of bench/engines, or redis-shards (default: all)', (text) => text.split(','))
+  .option('--rows <numbers>', 'rows of docs/performance.md, comma-separated', rows, DEFAULT_ROWS)
+  .option('--engines <names>', 'files of bench/engines, or redis-shards', (text) => text.split(','), ['zookeeper'])
   .option('--repeats <count>', 'trials for each figure', count, 5)
   .option('--keys <count>', 'keys in row 6', count, 1_000_000)
   .option('--members <count>', 'real servers that run during row 8', count, 30)
@@ -31,7 +33,7 @@ const { engines, shards, ...settings } = program
   .option('--idle-seconds <count>', 'how long row 8 watches', count, 30)
   .option('--shards <count>', 'shards in row 10', count, 2048)
   .parse()
-  .opts<Settings & { engines?: string[]; shards: number }>();
+  .opts<Settings & { engines: string[]; shards: number }>();
 
 async function* measure(): AsyncGenerator<Result> {
   for (const { work, usualMs, tenfoldMs } of settings.rows.includes(13) ? await measureConfig() : []) {

@@ -22,9 +22,11 @@ const SCENARIOS: readonly { rows: number[]; scenario: Scenario; firstEngineOnly?
 const SHARDS = { name: 'redis-shards', rows: [1, 2, 6] };
 const NAMES = [...Object.keys(ENGINES), SHARDS.name];
 
-export async function* runScenarios(settings: Settings, names = NAMES): AsyncGenerator<Result> {
+export async function* runScenarios(settings: Settings, names: readonly string[]): AsyncGenerator<Result> {
   const stranger = names.find((name) => !NAMES.includes(name));
   if (stranger) throw new Error(`--engines: there is no "${stranger}"; choose among ${NAMES.join(', ')}`);
+  if (settings.rows.includes(6) && !names.includes(SHARDS.name))
+    throw new Error(`row 6 needs --engines ${SHARDS.name}`);
   const engines = names.flatMap((name) => ENGINES[name] ?? []);
   const isAsked = (rows: number[]) => rows.some((row) => settings.rows.includes(row));
   if (names.includes(SHARDS.name) && isAsked(SHARDS.rows)) {

@@ -49,6 +49,9 @@ export async function deleteNamespace(name: string): Promise<void> {
     }
     await client.delete(Cluster, metadata);
   }
-  await eventually(`the Clusters of ${name} to go`, async () => (await clusters()).length === 0);
+  await eventually(`the Clusters of ${name} to go`, async () => (await clusters()).length === 0, {
+    seconds: 500,
+    intervalMs: 500,
+  });
   await client.delete(Namespace, { name });
 }
