@@ -8,6 +8,8 @@ export interface BenchedEngine {
   readonly title: string;
   /** The component that is scaled and has the leader. It comes first in the spec. */
   readonly component: string;
+  /** What follows the Cluster's name in the name of the leader's Service, if not the component's. */
+  readonly service?: string;
   /** Three members, with these fields laid over that component. */
   spec(fields?: Partial<ComponentSpec>): ClusterSpec;
   /** The least with which a member runs, so that many fit on one machine. */

@@ -44,7 +44,7 @@ async function untilReplaced(
 }
 
 async function newLeader({ engine, namespace, repeats }: Context, cluster: Located): Promise<Result> {
-  const labelSelector = `kubernetes.io/service-name=${cluster.name}-${engine.component}`;
+  const labelSelector = `kubernetes.io/service-name=${cluster.name}-${engine.service ?? engine.component}`;
   const samples = await repeat(2 * repeats, async () => {
     const old = await engine.leaderOf(cluster);
     using slices = await historyOf(EndpointSlice, { namespace, labelSelector });

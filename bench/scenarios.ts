@@ -1,6 +1,7 @@
 // Runs the scenarios that need the sandbox, each in a namespace of its own.
 import { createNamespace, deleteNamespace, uniqueName } from '../test/support/sandbox.ts';
 import type { BenchedEngine } from './engine.ts';
+import { valkey } from './engines/valkey.ts';
 import { zookeeper } from './engines/zookeeper.ts';
 import { fleet } from './fleet.ts';
 import { lifecycle } from './lifecycle.ts';
@@ -9,7 +10,7 @@ import { redisShards } from './redis-shards.ts';
 import type { Result } from './report.ts';
 import { running } from './running.ts';
 
-const ENGINES: Readonly<Record<string, BenchedEngine>> = { zookeeper };
+const ENGINES: Readonly<Record<string, BenchedEngine>> = { zookeeper, valkey };
 
 /** The fleet is last, as its removal keeps the API server busy for a while. */
 const SCENARIOS: readonly { rows: number[]; scenario: Scenario; firstEngineOnly?: boolean }[] = [

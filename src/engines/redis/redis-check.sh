@@ -13,6 +13,7 @@ is_on_disk() { has aof_rewrite_in_progress:0 && has aof_rewrite_scheduled:0; }
 
 note() {
   is_current && is_on_disk || return 0
+  if has aof_enabled:0; then touch /data/unlogged; else rm -f /data/unlogged; fi
   # shellcheck disable=SC2046
   echo "$1" "$(date +%s)" $(echo "$info" | sed -nE 's/^master_(replid2?|repl_offset):([0-9a-f]+).*/\2/p') >"/data/position.$1"
   if [ "$1" = stopped ] || [ ! -e /tmp/stopping ]; then mv "/data/position.$1" /data/position; fi

@@ -4,6 +4,17 @@ set -eu
 . /keelson/config/prepare.sh
 rm -f /tmp/stopping
 
+# A server with its log on ignores the snapshot. If the log was switched on while it was down, the snapshot is the data,
+# and it is also a valid start of a log.
+logging=$(cat /keelson/config/"$PROGRAM".conf /keelson/extra/*.conf 2>/dev/null | grep -i '^appendonly ' | tail -n 1)
+if [ "$logging" = 'appendonly yes' ] && [ -f /data/unlogged ] && [ -f /data/dump.rdb ]; then
+  if [ -z "$(find /data -name 'appendonly.aof*' -newer /data/unlogged)" ]; then
+    rm -rf /data/appendonlydir
+    ln -f /data/dump.rdb /data/appendonly.aof
+  fi
+  rm /data/unlogged
+fi
+
 # Later lines win.
 {
   echo "maxmemory $((${MEMORY_LIMIT:-0} / 4 * 3))"

@@ -3,7 +3,7 @@
 // Sentinels tell each other of a new primary, and of themselves, by publishing a hello. Keelson sends the same message,
 // in their names. That takes no round of gossip, and it is the only way to give a Sentinel an epoch.
 import type { Group, Member, Reports } from '../../engine.ts';
-import { type Address, addressOf, NOWHERE, wordsOf } from '../address.ts';
+import { type Address, addressOf, isAt, NOWHERE, wordsOf } from '../address.ts';
 import type { Command } from '../connection.ts';
 import { INTERNAL_ACCOUNT } from '../connections.ts';
 import { PORT } from '../flavours.ts';
@@ -104,13 +104,16 @@ function linkedReplicas(data: Picture): Address[] {
   return addresses.filter((address) => listedReplicas(data).includes(address));
 }
 
-/** Whether it knows every replica that is linked, and none that has gone for good. */
+/** Whether it knows every linked replica, and no ghost. A member's old address can wait until its new one is due. */
 function knowsReplicas({ replicas }: Watch, data: Picture): boolean {
-  const members = data.group.members.filter((member) => member !== data.leader);
-  const possible = [...listedReplicas(data), ...members.map((member) => addressOf(member, PORT.server))];
+  const away = data.group.members.length - 1 - data.followers.length;
+  const ghosts = replicas.filter((address) => !listedReplicas(data).includes(address));
+  // It would soon tell a "replica" at the primary's own address to follow itself.
+  const isPrimary = (address: Address) => data.leader && isAt(data.leader, PORT.server, address);
   return (
     linkedReplicas(data).every((address) => replicas.includes(address)) &&
-    replicas.every((address) => possible.includes(address))
+    ghosts.length <= away &&
+    !ghosts.some(isPrimary)
   );
 }
 
