@@ -77,7 +77,7 @@ test('list follows -n wherever it stands, -A, -l and -o', async () => {
   await client.create(Namespace, { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'far' } });
   await run('create zookeeper away -n far');
   await client.patch(Cluster, { namespace: 'far', name: 'away' }, { metadata: { labels: { team: 'a' } } });
-  expect((await run('list')).stdout).toMatch(/^NAME +COMPONENTS.*\nzk +zookeeper +Delete +Running +\d+s\n$/);
+  expect((await run('list')).stdout).toMatch(/^NAME .* STATUS +AGE\nzk +<none> +Delete +Running +\d+s\n$/);
   expect((await start('-n far cluster list -o name').ended).stdout).toBe('cluster.apps.kubeblocks.io/away\n');
   expect((await run('list -A -l team=a --no-headers')).stdout).toMatch(/^far +away .*\n$/);
   expect(JSON.parse((await run('list -A --status running -o json')).stdout).items).toMatchObject([

@@ -25,8 +25,15 @@ export async function operate(verb: Verb, name: string, flags: OperationFlags & 
   await submit(session, found.cluster, PLANS[verb](found, flags), flags);
 }
 
-function requestOf({ metadata: { name, namespace } }: Cluster, { spec }: Work, flags: OperationFlags): OpsRequest {
+/** A Cluster that is in the middle of a change soon takes requests again. One that is stopped never does by itself. */
+const PATIENCE_SECONDS = 600;
+const isInPassing = ({ status }: Cluster): boolean =>
+  /^(Creating|Updating|Stopping)$/.test(status?.phase ?? 'Creating');
+
+function requestOf(cluster: Cluster, { spec }: Work, flags: OperationFlags): OpsRequest {
+  const { name, namespace } = cluster.metadata;
   const { force, timeout: timeoutSeconds, ttlSecondsAfterSucceed } = flags;
+  const preConditionDeadlineSeconds = isInPassing(cluster) ? (timeoutSeconds ?? PATIENCE_SECONDS) : undefined;
   return {
     apiVersion: OpsRequest.apiVersion,
     kind: OpsRequest.kind,
@@ -35,7 +42,7 @@ function requestOf({ metadata: { name, namespace } }: Cluster, { spec }: Work, f
       namespace,
       labels: { [LABEL.cluster]: name, [LABEL.operationType]: spec.type },
     },
-    spec: { clusterName: name, ...spec, force, timeoutSeconds, ttlSecondsAfterSucceed },
+    spec: { clusterName: name, ...spec, force, preConditionDeadlineSeconds, timeoutSeconds, ttlSecondsAfterSucceed },
   };
 }
 

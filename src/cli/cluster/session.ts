@@ -31,9 +31,14 @@ export async function openSession(flags: TargetFlags): Promise<Session> {
   };
 }
 
-export async function listAll<T extends KubeObject>(client: Client, kind: Kind<T>, options: ListOptions): Promise<T[]> {
+export function listAll<T extends KubeObject>(client: Client, kind: Kind<T>, options: ListOptions): Promise<T[]> {
+  return ifInstalled(client, kind, client.list(kind, options));
+}
+
+/** A list is missing only if its CRD is. */
+export async function ifInstalled<T>(client: Client, kind: Kind, listing: Promise<T>): Promise<T> {
   try {
-    return await client.list(kind, options);
+    return await listing;
   } catch (error) {
     if (!isApiError(error, 404)) throw error;
     const server = client.endpoint.server.origin;

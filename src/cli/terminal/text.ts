@@ -3,7 +3,8 @@ import { stripVTControlCharacters, styleText } from 'node:util';
 
 export type Row = readonly string[];
 
-const widthOf = (cell: string): number => (cell.includes('\u001B') ? stripVTControlCharacters(cell) : cell).length;
+const unpainted = (text: string): string => (text.includes('\u001B') ? stripVTControlCharacters(text) : text);
+const widthOf = (cell: string): number => unpainted(cell).length;
 
 /** Aligned as kubectl does it: three spaces between columns, and none after the last. */
 export function columns(rows: readonly Row[]): string[] {
@@ -29,7 +30,7 @@ export const section = (heading: string, lines: readonly string[]): string[] =>
 
 /** A message may quote a server's own output, which must not steer the terminal or break a row. */
 export const oneLine = (text = ''): string =>
-  stripVTControlCharacters(text)
+  unpainted(text)
     .replaceAll(/[\p{Cc}\s]+/gu, ' ')
     .trim();
 
