@@ -61,6 +61,8 @@ spec:
               x-kubernetes-validations:
                 - rule: "!has(oldSelf.clusterDef) || (has(self.clusterDef) && self.clusterDef == oldSelf.clusterDef)"
                   message: clusterDef cannot be changed
+                - rule: "!has(oldSelf.topology) || (has(self.topology) && self.topology == oldSelf.topology)"
+                  message: topology cannot be changed
               description: The wanted state.
               properties:
                 terminationPolicy:
@@ -114,6 +116,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                          pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                       annotations:
                         description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
                         type: object
@@ -121,6 +124,7 @@ spec:
                           type: string
                       env:
                         description: Added to every container.
+                        maxItems: 1000
                         type: array
                         items:
                           type: object
@@ -195,6 +199,7 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                                pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                             annotations:
                               description: Added to each claim.
                               type: object
@@ -415,6 +420,7 @@ spec:
                             variables:
                               description: Parameters for its files. A ComponentParameter overrides them.
                               type: object
+                              maxProperties: 1000
                               additionalProperties:
                                 type: string
                             configMap:
@@ -497,6 +503,7 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                                pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                             annotations:
                               description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
                               type: object
@@ -504,6 +511,7 @@ spec:
                                 type: string
                             env:
                               description: Added to every container.
+                              maxItems: 1000
                               type: array
                               items:
                                 type: object
@@ -578,6 +586,7 @@ spec:
                                     type: object
                                     additionalProperties:
                                       type: string
+                                      pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                                   annotations:
                                     description: Added to each claim.
                                     type: object
@@ -850,6 +859,7 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                           annotations:
                             description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
                             type: object
@@ -857,6 +867,7 @@ spec:
                               type: string
                           env:
                             description: Added to every container.
+                            maxItems: 1000
                             type: array
                             items:
                               type: object
@@ -931,6 +942,7 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                    pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                                 annotations:
                                   description: Added to each claim.
                                   type: object
@@ -1151,6 +1163,7 @@ spec:
                                 variables:
                                   description: Parameters for its files. A ComponentParameter overrides them.
                                   type: object
+                                  maxProperties: 1000
                                   additionalProperties:
                                     type: string
                                 configMap:
@@ -1233,6 +1246,7 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                    pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                                 annotations:
                                   description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
                                   type: object
@@ -1240,6 +1254,7 @@ spec:
                                     type: string
                                 env:
                                   description: Added to every container.
+                                  maxItems: 1000
                                   type: array
                                   items:
                                     type: object
@@ -1314,6 +1329,7 @@ spec:
                                         type: object
                                         additionalProperties:
                                           type: string
+                                          pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                                       annotations:
                                         description: Added to each claim.
                                         type: object
@@ -1512,6 +1528,7 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                                pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                             annotations:
                               description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
                               type: object
@@ -1519,6 +1536,7 @@ spec:
                                 type: string
                             env:
                               description: Added to every container.
+                              maxItems: 1000
                               type: array
                               items:
                                 type: object
@@ -1593,6 +1611,7 @@ spec:
                                     type: object
                                     additionalProperties:
                                       type: string
+                                      pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                                   annotations:
                                     description: Added to each claim.
                                     type: object
@@ -1712,6 +1731,7 @@ spec:
                                     type: object
                                     additionalProperties:
                                       type: string
+                                      pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                                   annotations:
                                     description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
                                     type: object
@@ -1719,6 +1739,7 @@ spec:
                                       type: string
                                   env:
                                     description: Added to every container.
+                                    maxItems: 1000
                                     type: array
                                     items:
                                       type: object
@@ -1793,6 +1814,7 @@ spec:
                                           type: object
                                           additionalProperties:
                                             type: string
+                                            pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                                         annotations:
                                           description: Added to each claim.
                                           type: object

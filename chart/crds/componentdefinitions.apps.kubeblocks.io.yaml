@@ -82,6 +82,7 @@ spec:
                   type: object
                   additionalProperties:
                     type: string
+                    pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                 annotations:
                   description: Added to the pods.
                   type: object

@@ -74,10 +74,12 @@ spec:
                     assignments:
                       description: Values, by parameter.
                       type: object
+                      maxProperties: 1000
                       additionalProperties:
                         type: string
                     updates:
                       description: Applied after `assignments`, in order. Remove takes the key out of the file.
+                      maxItems: 1000
                       type: array
                       items:
                         type: object
@@ -107,10 +109,12 @@ spec:
                     assignments:
                       description: Values, by parameter.
                       type: object
+                      maxProperties: 1000
                       additionalProperties:
                         type: string
                     updates:
                       description: Applied after `assignments`, in order. Remove takes the key out of the file.
+                      maxItems: 1000
                       type: array
                       items:
                         type: object

@@ -90,6 +90,7 @@ spec:
                   type: object
                   additionalProperties:
                     type: string
+                    pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                 annotations:
                   description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
                   type: object
@@ -97,6 +98,7 @@ spec:
                     type: string
                 env:
                   description: Added to every container.
+                  maxItems: 1000
                   type: array
                   items:
                     type: object
@@ -171,6 +173,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                          pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                       annotations:
                         description: Added to each claim.
                         type: object
@@ -391,6 +394,7 @@ spec:
                       variables:
                         description: Parameters for its files. A ComponentParameter overrides them.
                         type: object
+                        maxProperties: 1000
                         additionalProperties:
                           type: string
                       configMap:
@@ -473,6 +477,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                          pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                       annotations:
                         description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
                         type: object
@@ -480,6 +485,7 @@ spec:
                           type: string
                       env:
                         description: Added to every container.
+                        maxItems: 1000
                         type: array
                         items:
                           type: object
@@ -554,6 +560,7 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                                pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                             annotations:
                               description: Added to each claim.
                               type: object

@@ -195,6 +195,7 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                    pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                                 annotations:
                                   description: Added to the pods. A new value of `kubeblocks.io/restart` rolls them.
                                   type: object
@@ -202,6 +203,7 @@ spec:
                                     type: string
                                 env:
                                   description: Added to every container.
+                                  maxItems: 1000
                                   type: array
                                   items:
                                     type: object
@@ -276,6 +278,7 @@ spec:
                                         type: object
                                         additionalProperties:
                                           type: string
+                                          pattern: ^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$
                                       annotations:
                                         description: Added to each claim.
                                         type: object

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { componentFields, componentPhase, podFields, schedulingPolicy, terminationPolicy } from './component-spec.ts';
 import type { ServiceSpec } from './core.ts';
 import {
+  annotations,
   conditions,
   count,
   dnsLabel,
@@ -69,7 +70,7 @@ export type ShardingSpec = z.infer<typeof sharding>;
 export const serviceFields = {
   name: z.string().max(25).describe('Identifies this entry.'),
   serviceName: z.string().max(25).optional().describe("A suffix for the Service's name."),
-  annotations: textMap('Added to the Service.'),
+  annotations: annotations('Added to the Service.'),
   roleSelector: text('Sends traffic only to members in this role.'),
   spec: native<ServiceSpec>('As in a Service. Keelson adds to the selector.').optional(),
 };
@@ -105,7 +106,7 @@ const spec = z
     backup: refused(),
     restore: refused(),
   })
-  .meta({ 'x-kubernetes-validations': [keepsItsValue('clusterDef')] });
+  .meta({ 'x-kubernetes-validations': [keepsItsValue('clusterDef'), keepsItsValue('topology')] });
 
 const part = z.strictObject({
   phase: componentPhase.optional(),

@@ -2,12 +2,15 @@
 import { z } from 'zod';
 import type { Affinity, ClaimSpec, EnvVar, PodSpec, Volume } from './core.ts';
 import {
+  annotations,
   dnsLabel,
   flag,
   intOrString,
+  labels,
   LIMITS,
   namedList,
   native,
+  parameters,
   quantity,
   refused,
   text,
@@ -41,8 +44,8 @@ export const schedulingPolicy = z
 
 const claimTemplate = z.strictObject({
   name: dnsLabel(63).describe('The name of a volume that the definition mounts.'),
-  labels: textMap('Added to each claim.'),
-  annotations: textMap('Added to each claim.'),
+  labels: labels('Added to each claim.'),
+  annotations: annotations('Added to each claim.'),
   persistentVolumeClaimName: refused('claims are named <template>-<pod>'),
   spec: z
     .strictObject({
@@ -85,9 +88,13 @@ export const podFields = {
     .max(32)
     .optional()
     .describe('The version of the engine. By default, the highest on offer when first created.'),
-  labels: textMap('Added to the pods.'),
-  annotations: textMap('Added to the pods. A new value of `kubeblocks.io/restart` rolls them.'),
-  env: z.array(native<EnvVar>('As in a container.')).optional().describe('Added to every container.'),
+  labels: labels('Added to the pods.'),
+  annotations: annotations('Added to the pods. A new value of `kubeblocks.io/restart` rolls them.'),
+  env: z
+    .array(native<EnvVar>('As in a container.'))
+    .max(LIMITS.entries)
+    .optional()
+    .describe('Added to every container.'),
   resources: resources.optional(),
   schedulingPolicy: schedulingPolicy.optional(),
   volumeClaimTemplates: namedList(
@@ -141,13 +148,13 @@ export type AccountSpec = z.infer<typeof account>;
 const service = z.strictObject({
   name: z.string().max(25).describe('A service that the definition declares.'),
   serviceType: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']).optional().describe('ClusterIP by default.'),
-  annotations: textMap('Added to the Service.'),
+  annotations: annotations('Added to the Service.'),
   podService: flag('Makes one Service for each pod.'),
 });
 
 const config = z.strictObject({
   name: z.string().max(63).describe('A config that the definition declares.'),
-  variables: textMap('Parameters for its files. A ComponentParameter overrides them.'),
+  variables: parameters('Parameters for its files. A ComponentParameter overrides them.'),
   configMap: refused('set parameters in `variables`'),
   configHash: refused(),
   externalManaged: refused(),

@@ -4,16 +4,17 @@ import { serviceFields } from './cluster.ts';
 import { passwordConfig } from './component-spec.ts';
 import type { PodSpec } from './core.ts';
 import {
+  annotations,
   count,
   dnsLabel,
   flag,
+  labels,
   namedList,
   native,
   observedGeneration,
   refused,
   resource,
   text,
-  textMap,
   texts,
 } from './fields.ts';
 
@@ -99,8 +100,8 @@ const componentDefinitionSpec = z.strictObject({
   serviceKind: text('The protocol that it serves.'),
   serviceVersion: text('The version that `runtime` holds, where no ComponentVersion offers others.'),
   runtime: native<PodSpec>('The pod, as a pod spec.'),
-  labels: textMap('Added to the pods.'),
-  annotations: textMap('Added to the pods.'),
+  labels: labels('Added to the pods.'),
+  annotations: annotations('Added to the pods.'),
   replicasLimit: z
     .strictObject({ minReplicas: z.int32().min(0), maxReplicas: z.int32().min(0) })
     .optional()

@@ -3,13 +3,40 @@ import { z } from 'zod';
 import type { Metadata } from './kind.ts';
 import { QUANTITY } from './quantity.ts';
 
-export const LIMITS = { replicas: 1000, components: 128, shards: 2048, ordinal: 1_000_000 } as const;
+export const LIMITS = { replicas: 1000, components: 128, entries: 1000, shards: 2048, ordinal: 1_000_000 } as const;
 
 export const text = (description: string) => z.string().optional().describe(description);
 export const flag = (description: string) => z.boolean().optional().describe(description);
 export const count = (description: string) => z.int32().min(0).optional().describe(description);
 export const texts = (description: string) => z.array(z.string()).optional().describe(description);
 export const textMap = (description: string) => z.record(z.string(), z.string()).optional().describe(description);
+
+const NAME = '[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?';
+const metadataKey = z.string().regex(new RegExp(`^([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?/)?${NAME}$`));
+const labelValue = z
+  .string()
+  .regex(
+    new RegExp(`^(${NAME})?$`),
+    'a label holds at most 63 letters, digits, and inner dots, hyphens or underscores',
+  );
+const badKey = {
+  error: ({ code }: { code?: string }) =>
+    code === 'invalid_key' ? 'is not a valid key; write name or example.com/name' : undefined,
+};
+
+/** Checked here because one that the API server refused would keep a lost pod from being made again. */
+export const labels = (description: string) =>
+  z.record(metadataKey, labelValue, badKey).optional().describe(description);
+export const annotations = (description: string) =>
+  z.record(metadataKey, z.string(), badKey).optional().describe(description);
+
+export const parameters = (description: string) =>
+  z
+    .record(z.string(), z.string())
+    .refine((map) => Object.keys(map).length <= LIMITS.entries, `has more than ${LIMITS.entries} entries`)
+    .meta({ maxProperties: LIMITS.entries })
+    .optional()
+    .describe(description);
 
 export const dnsLabel = (maxLength: number) =>
   z

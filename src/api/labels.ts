@@ -38,6 +38,8 @@ export const ANNOTATION = {
   retired: 'keelson.dev/retired',
   /** On a Component: the generation of the Cluster that last changed it. */
   clusterGeneration: 'keelson.dev/cluster-generation',
+  /** On a Component: the topology that its Cluster was created with. */
+  topology: 'keelson.dev/topology',
   /** A digest of the object as Keelson asked for it. */
   applied: 'keelson.dev/applied',
   /** On pods and claims: the label and annotation keys that came from the user's spec. */

@@ -1,7 +1,7 @@
 // The kinds that describe an engine's parameters, and that hold a component's values for them.
 import { z } from 'zod';
 import { definitionStatus } from './definitions.ts';
-import { flag, native, observedGeneration, refused, resource, text, textMap, texts } from './fields.ts';
+import { flag, LIMITS, native, observedGeneration, parameters, refused, resource, text, texts } from './fields.ts';
 
 const FORMATS = [
   'xml',
@@ -52,9 +52,10 @@ export const parametersDefinitionSchema = resource(
 export type ParametersDefinition = z.infer<typeof parametersDefinitionSchema>;
 
 const values = z.strictObject({
-  assignments: textMap('Values, by parameter.'),
+  assignments: parameters('Values, by parameter.'),
   updates: z
     .array(z.strictObject({ type: z.enum(['Set', 'Remove']), key: z.string(), value: z.string().optional() }))
+    .max(LIMITS.entries)
     .optional()
     .describe('Applied after `assignments`, in order. Remove takes the key out of the file.'),
   unmanagedUpdates: refused('use `assignments` or `updates`'),

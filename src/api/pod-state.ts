@@ -34,6 +34,8 @@ export function crashOf(pod: Pod): string | undefined {
 /** Why a pod cannot run, where waiting alone is unlikely to help. */
 export function failureOf(pod: Pod): string | undefined {
   if (pod.metadata.deletionTimestamp) return undefined;
+  if (hasEnded(pod) && pod.status?.reason)
+    return `was stopped by its node (${pod.status.reason}): ${pod.status.message}`;
   const stuck = containersOf(pod)
     .map(({ state }) => state?.waiting)
     .find((waiting) => /Err|BackOff|Invalid/.test(waiting?.reason ?? ''));
@@ -54,5 +56,6 @@ export function isRunning(pod: Pod | undefined): boolean {
 /** For how many milliseconds a scheduled pod has not been ready. */
 export function unreadyFor(pod: Pod, now: number): number {
   const condition = pod.status?.conditions?.find(({ type, status }) => type === 'Ready' && status === 'False');
-  return condition?.lastTransitionTime ? now - Date.parse(condition.lastTransitionTime) : 0;
+  const since = condition?.lastTransitionTime ?? (hasEnded(pod) ? pod.metadata.creationTimestamp : undefined);
+  return since ? now - Date.parse(since) : 0;
 }

@@ -1,7 +1,7 @@
 // Starts the caches and the controllers, and stops them again.
 import { once } from 'node:events';
 import { Claim, ConfigMap, DisruptionBudget, Pod, Secret, Service } from '../api/core.ts';
-import type { Kind } from '../api/kind.ts';
+import type { Kind, KubeObject } from '../api/kind.ts';
 import { Cluster, Component, ComponentParameter } from '../api/kinds.ts';
 import { LABEL, MANAGED } from '../api/labels.ts';
 import { messageOf } from '../api/problems.ts';
@@ -44,13 +44,15 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
     onError: (error) => log.warn({ error: messageOf(error) }, 'a watch failed'),
   });
   store.watch(Cluster);
-  store.watch(Component, {
-    indexes: { cluster: ({ metadata }) => [scopeOf(metadata.namespace, metadata.labels?.[LABEL.cluster])] },
-  });
+  const indexes = {
+    cluster: ({ metadata }: KubeObject) => [scopeOf(metadata.namespace, metadata.labels?.[LABEL.cluster])],
+  };
+  store.watch(Component, { indexes });
+  store.watch(Claim, { labelSelector: MANAGED, indexes });
   store.watch(ComponentParameter);
   watchRequests(store);
   store.watch(Pod, { labelSelector: MANAGED, trim: trimPod });
-  for (const kind of [Claim, Service, Secret, ConfigMap, DisruptionBudget] as Kind[])
+  for (const kind of [Service, Secret, ConfigMap, DisruptionBudget] as Kind[])
     store.watch(kind, { labelSelector: MANAGED });
   const catalogue = watchDefinitions(store);
 

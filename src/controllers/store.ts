@@ -3,6 +3,7 @@ import { keyOf, type Kind, type KubeObject, type OwnerReference, type Ref } from
 import { ANNOTATION, FINALIZER, LABEL } from '../api/labels.ts';
 import { Cache, type CacheOptions } from '../kube/cache.ts';
 import type { Client, PatchOptions } from '../kube/client.ts';
+import { isApiError } from '../kube/errors.ts';
 import { contains, digest, same } from './digest.ts';
 
 /** The key under which an object is indexed: its component's if it has one, else its Cluster's. */
@@ -20,6 +21,11 @@ export function ownedBy({ apiVersion, kind, metadata: { name, uid } }: KubeObjec
 
 export function isOwnedBy(object: KubeObject, owner: KubeObject): boolean {
   return object.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
+}
+
+/** Whether a write only lost to another, so that trying again is all there is to do and nothing to tell. */
+export function isRace(error: unknown): boolean {
+  return isApiError(error, 404) || (isApiError(error, 409) && error.reason === 'Conflict');
 }
 
 /** An object that Keelson wants to make exists already, and belongs to something else. */

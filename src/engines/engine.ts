@@ -59,6 +59,8 @@ export interface Exposure {
 export interface Account {
   readonly username: string;
   readonly password: string;
+  /** Where servers read it only at their start: what those that have not restarted since it changed still know. */
+  readonly formerPassword?: string;
 }
 
 /** One component's members, those that are leaving included. */

@@ -80,3 +80,42 @@ test('a Cluster is no larger with many shards than with few, and a new operator 
   await settle('wide', { shards: 71 });
   expect((await pods()).slice(0, 210)).toEqual(before);
 });
+
+test('a shard whose Component is deleted by hand comes back under its name, on its volumes', async () => {
+  await settle('undone', { shards: 3, offline: ['undone-shard-000'] });
+  await settle('undone', { shards: 3, offline: [] });
+  const claims = await of(Claim, 'undone');
+  const { metadata } = await simulation.client.delete(Component, { name: 'undone-shard-002' });
+  const successor = async () =>
+    (await of(Component, 'undone')).find(
+      (shard) => shard.metadata.name === metadata.name && shard.metadata.uid !== metadata.uid,
+    );
+  await expect.poll(successor).toMatchObject({ status: { phase: 'Running' } });
+  expect(await of(Claim, 'undone')).toEqual(claims);
+});
+
+test('a claim that was never bound follows a corrected storage class', async () => {
+  const inClass = (storageClassName) => ({
+    volumeClaimTemplates: [{ name: 'data', spec: { storageClassName, resources: { requests: { storage: '1Gi' } } } }],
+  });
+  await settle('typo', { shards: 1 }, inClass('fats'));
+  await settle('typo', { shards: 1 }, inClass('fast'));
+  await expect
+    .poll(async () => (await of(Claim, 'typo')).map(({ spec }) => spec.storageClassName))
+    .toEqual(Array(3).fill('fast'));
+});
+
+test('under DoNotTerminate, renaming a sharding deletes none of its volumes', async () => {
+  const guarded = (name) => {
+    const cluster = shardedCluster('guarded', { name, shards: 1 });
+    return simulation.client.apply(Cluster, {
+      ...cluster,
+      spec: { ...cluster.spec, terminationPolicy: 'DoNotTerminate' },
+    });
+  };
+  await guarded('old');
+  await expect.poll(() => of(Pod, 'guarded')).toHaveLength(3);
+  await guarded('new');
+  await expect.poll(() => names(Component, 'guarded')).toEqual(['guarded-new-000']);
+  expect(await names(Claim, 'guarded')).toContain('data-guarded-old-000-0');
+});

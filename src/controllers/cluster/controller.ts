@@ -4,12 +4,10 @@ import { keyOf, type Kind, type KubeObject, refOf } from '../../api/kind.ts';
 import { Cluster, Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { messageOf, summarise } from '../../api/problems.ts';
-import { isApiError } from '../../kube/errors.ts';
 import { isShard } from '../component/peers.ts';
-import { labelledFor } from '../component/stored.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import { onDefinitionChange } from '../definitions/controller.ts';
-import { isOwnedBy, scopeOf, type Store } from '../store.ts';
+import { isOwnedBy, isRace, scopeOf, type Store } from '../store.ts';
 import { apply } from './apply.ts';
 import { type Resharded, Resharding } from './resharding.ts';
 import { type Existing, resolveCluster } from './resolve.ts';
@@ -108,7 +106,7 @@ export function existingOf(store: Store, { metadata }: Cluster): Existing {
   const components = store.cache(Component).byIndex('cluster', scope);
   return {
     components: components.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
-    claims: components.flatMap((component) => labelledFor(store, Claim, component)),
+    claims: store.cache(Claim).byIndex('cluster', scope),
     secrets: store.within(Secret, scope),
   };
 }
@@ -146,7 +144,7 @@ async function reconcile(
       if (sharding) resharded.set(name, await reshardingOf(sharding).advance(cluster, sharding, parts));
     }
   } catch (error) {
-    if (!isApiError(error, 404, 409)) await report({ error: messageOf(error) });
+    if (!isRace(error)) await report({ error: messageOf(error) });
     throw error;
   }
   // An operator that has just started says nothing of a sharding until it has heard from it, unless the spec is new.

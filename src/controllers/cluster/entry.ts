@@ -2,7 +2,7 @@
 import type { ComponentSpec } from '../../api/cluster.ts';
 import type { Claim, Secret } from '../../api/core.ts';
 import { type Cluster, Component } from '../../api/kinds.ts';
-import { componentLabels, FINALIZER } from '../../api/labels.ts';
+import { ANNOTATION, componentLabels, FINALIZER } from '../../api/labels.ts';
 import { type Checked, invalid } from '../../api/problems.ts';
 import { resolveComponent, type Resolved } from '../component/resolve.ts';
 import { type Catalogue, matches, releaseOf, whyMissing } from '../definitions/catalogue.ts';
@@ -21,39 +21,57 @@ export interface Setting {
   readonly cluster: Cluster;
   readonly catalogue: Catalogue;
   readonly existing: Existing;
+  readonly topology?: string;
 }
 
 /** `reference` picks the ComponentDefinition, and `before` is the Component as it runs now. */
 export function resolveEntry(
-  { cluster, catalogue, existing }: Setting,
+  setting: Setting,
   spec: ComponentSpec,
   reference: string,
   before?: Component,
 ): Checked<Resolved> {
-  const offers = [...catalogue.offers.values()].filter(({ definition }) =>
-    matches(definition.metadata.name, reference),
-  );
-  if (offers.length === 0) return invalid(`componentDef: ${whyMissing(catalogue, 'ComponentDefinition', reference)}`);
-
-  // A running component keeps its definition and version until the spec asks for others: installing one upgrades nothing.
-  const present = offers.filter(({ definition }) => definition.metadata.name === before?.spec.compDef);
-  const kept = releaseOf(present, spec.serviceVersion || before?.spec.serviceVersion);
-  const exact = offers.filter(({ definition }) => definition.metadata.name === reference);
-  const keeps = kept.ok && exact.every((offer) => present.includes(offer));
-  const chosen = keeps ? kept : releaseOf(exact.length > 0 ? exact : offers, spec.serviceVersion);
+  const { catalogue, existing } = setting;
+  const chosen = chooseRelease(catalogue, reference, spec.serviceVersion, before?.spec);
   if (!chosen.ok) return chosen;
 
   const { offer, release } = chosen.value;
   const resolved = resolveComponent(
-    componentOf(cluster, spec, offer.definition.metadata.name, release.serviceVersion),
+    componentOf(setting, spec, offer.definition.metadata.name, release.serviceVersion),
     catalogue,
   );
-  const problems = resolved.ok && before ? changeProblems(resolved.value, before, catalogue, existing.claims) : [];
+  const problems = resolved.ok ? changeProblems(resolved.value, before, catalogue, existing.claims) : [];
   return problems.length > 0 ? invalid(...problems) : resolved;
 }
 
+/** A running component keeps its definition and version until its own spec asks for others, whatever is installed or removed. */
+function chooseRelease(
+  catalogue: Catalogue,
+  reference: string,
+  version: string | undefined,
+  running?: Component['spec'],
+): ReturnType<typeof releaseOf> {
+  const exact = catalogue.offers.get(reference);
+  if (running && matches(running.compDef, reference) && (!exact || reference === running.compDef)) {
+    const present = catalogue.offers.get(running.compDef);
+    if (!present) {
+      const why = whyMissing(catalogue, 'ComponentDefinition', running.compDef);
+      return invalid(
+        `componentDef: the component runs on ${running.compDef}, but ${why}. Restore it, or name another in full`,
+      );
+    }
+    const kept = releaseOf([present], version || running.serviceVersion);
+    if (kept.ok || !version || version === running.serviceVersion) return kept;
+  }
+  const offers = exact
+    ? [exact]
+    : [...catalogue.offers.values()].filter(({ definition }) => matches(definition.metadata.name, reference));
+  if (offers.length === 0) return invalid(`componentDef: ${whyMissing(catalogue, 'ComponentDefinition', reference)}`);
+  return releaseOf(offers, version);
+}
+
 function componentOf(
-  cluster: Cluster,
+  { cluster, topology }: Setting,
   { name, componentDef: _, ...spec }: ComponentSpec,
   compDef: string,
   serviceVersion: string,
@@ -66,6 +84,7 @@ function componentOf(
       name: `${cluster.metadata.name}-${name}`,
       namespace: cluster.metadata.namespace,
       labels: componentLabels(cluster.metadata.name, name),
+      annotations: topology ? { [ANNOTATION.topology]: topology } : undefined,
       finalizers: [FINALIZER],
       // A foreground deletion takes an owner's dependents first, whatever finalizer the owner has.
       ownerReferences: terminationPolicy === 'DoNotTerminate' ? undefined : ownedBy(cluster),

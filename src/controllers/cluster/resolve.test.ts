@@ -36,6 +36,9 @@ describe('an invalid Cluster names its field', () => {
       { resources: { requests: { cpu: 2 }, limits: { cpu: '500m' } } },
       'resources.requests.cpu: 2 is more than the limit of 500m',
     ],
+    [{ labels: { team: 'data platform' } }, 'labels.team: a label holds at most 63'],
+    [{ annotations: { 'a b': '' } }, 'annotations.a b: is not a valid key'],
+    [{ configs: [{ name: 'zookeeper-config', variables: { voters: '0x5' } }] }, 'configs: voters'],
     [{ network: { hostNetwork: true } }, 'network.hostNetwork: not supported'],
     [{ instances: [{ name: 'big', replicas: 4 }] }, 'instances: the templates ask for 4 replicas'],
     [{ offlineInstances: ['zk-1'] }, 'offlineInstances[0]: "zk-1" is not the name of a pod'],
@@ -44,6 +47,22 @@ describe('an invalid Cluster names its field', () => {
     [{ configs: [{ name: 'zookeeper-config', variables: { skipACL: 'yes' } }] }, 'configs: skipACL'],
   ])('%j', (component, problem) => {
     expect(resolveCluster(clusterOf(component), builtIn).problems[0]).toContain(`spec.componentSpecs[0].${problem}`);
+  });
+
+  test('two components cannot name the same pod', () => {
+    const componentSpecs = [
+      { name: 'a', componentDef: 'zookeeper', instances: [{ name: 'big' }] },
+      { name: 'a-big', componentDef: 'zookeeper' },
+    ];
+    expect(resolveCluster(clusterOf({}, { componentSpecs }), builtIn).problems[0]).toContain('a pod named db-a-big-0');
+  });
+
+  test('a definition whose pod spec has the wrong shape is unavailable', () => {
+    const spec = { runtime: { containers: [{ name: 'main', ports: { http: 80 } }] } };
+    const catalogue = catalogueOf([{ apiVersion: '', kind: 'ComponentDefinition', metadata: { name: 'odd' }, spec }]);
+    expect(resolveCluster(clusterOf({ componentDef: 'odd' }), catalogue).problems[0]).toContain(
+      'unavailable: spec.runtime.containers[0].ports',
+    );
   });
 
   test('a name that would be too long for a Service is refused', () => {
@@ -134,6 +153,55 @@ describe('a running component', () => {
   test('keeps its definition when an installed one would win', () => {
     expect(specOf(clusterOf(), catalogueOf([addon])).compDef).toBe('zookeeper-1.2.0');
     expect(specOf(clusterOf(), catalogueOf([addon]), running()).compDef).toBe('zookeeper-keelson');
+  });
+  test('is not moved to another definition when its own goes', () => {
+    const components = resolveCluster(clusterOf(), catalogueOf([addon])).value.components.map(
+      ({ component }) => component,
+    );
+    expect(resolveCluster(clusterOf(), builtIn, { components, claims: [] }).problems[0]).toContain(
+      'runs on zookeeper-1.2.0',
+    );
+  });
+  test('is not created again on only some of its kept volumes', () => {
+    const { claims } = running({ volumeClaimTemplates: [claim('data'), claim('snapshot-log')] });
+    expect(resolveCluster(clusterOf(), builtIn, { components: [], claims }).problems[0]).toContain(
+      'needs a template named "snapshot-log"',
+    );
+  });
+  test('keeps its topology when the default changes', () => {
+    const shapes = (preferred) =>
+      catalogueOf([
+        {
+          apiVersion: '',
+          kind: 'ClusterDefinition',
+          metadata: { name: 'shapes' },
+          spec: {
+            topologies: ['a', 'b'].map((name) => ({
+              name,
+              default: name === preferred,
+              components: [{ name, compDef: 'zookeeper' }],
+            })),
+          },
+        },
+      ]);
+    const cluster = clusterOf({}, { clusterDef: 'shapes', componentSpecs: [] });
+    const components = resolveCluster(cluster, shapes('a')).value.components.map(({ component }) => component);
+    expect(resolveCluster(cluster, shapes('b'), { components, claims: [] }).value.topology.name).toBe('a');
+  });
+  test('as a shard, gives its version to new shards rather than take theirs', () => {
+    const sharded = (shards, offline, serviceVersion?) =>
+      clusterOf(
+        {},
+        {
+          componentSpecs: [],
+          shardings: [{ name: 's', shards, offline, template: { componentDef: 'zookeeper', serviceVersion } }],
+        },
+      );
+    const shardsOf = (...input) => resolveCluster(...input).value.shardings[0].shards.map(({ component }) => component);
+    const components = shardsOf(sharded(2, ['db-s-000'], '3.8.6'), builtIn);
+    expect(
+      shardsOf(sharded(3, []), builtIn, { components, claims: [] }).map(({ spec }) => spec.serviceVersion),
+    ).toEqual(Array(3).fill('3.8.6'));
   });
   test.each([
     [[], 'cannot be added, removed or renamed'],

@@ -36,7 +36,7 @@ export function resolveCluster(
 ): Checked<ResolvedCluster> {
   const parsed = check(clusterSchema, { ...cluster, status: undefined });
   if (!parsed.ok) return parsed;
-  const topology = topologyOf(cluster, catalogue);
+  const topology = topologyOf(cluster, catalogue, existing.components);
   if (!topology.ok) return topology;
   const entries = entriesOf(cluster, topology.value);
   if (!entries.ok) return entries;
@@ -48,7 +48,7 @@ export function resolveCluster(
     if (!result.ok) problems.push(...result.problems.map((problem) => `${field}.${problem}`));
     return result.ok ? [result.value] : [];
   };
-  const setting = { cluster, catalogue, existing };
+  const setting = { cluster, catalogue, existing, topology: topology.value?.name };
   const components = entries.value.components.flatMap(({ spec, reference, field }) => {
     const before = existing.components.find(({ metadata }) => metadata.labels?.[LABEL.component] === spec.name);
     const resolved = resolveEntry(setting, spec, reference, before);
@@ -63,6 +63,12 @@ export function resolveCluster(
   const shardings = entries.value.shardings.flatMap(({ spec, reference, field }) =>
     collect(field, resolveSharding(setting, spec, reference)),
   );
+  const pods = components.flatMap(({ instances }) => instances.map(({ name }) => name)).toSorted();
+  const twin = pods.find((name, index) => name === pods[index + 1]);
+  if (twin)
+    problems.push(
+      `spec.componentSpecs: two components would each have a pod named ${twin}; rename one, or its instance template`,
+    );
   if (problems.length > 0) return invalid(...problems);
 
   const selectable = new Map([

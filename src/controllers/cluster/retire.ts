@@ -31,7 +31,9 @@ export async function retire(
       const named = ({ name }: { name: string }) => name === unitNameOf(component);
       const spec =
         cluster.spec.componentSpecs?.find(named) ?? cluster.spec.shardings?.find(named)?.template ?? component.spec;
-      const verdict = spec.persistentVolumeClaimRetentionPolicy?.[occasion] ?? 'Delete';
+      // Dropping or renaming a component is a deletion too, and DoNotTerminate means that none takes data with it.
+      const isProtected = occasion === 'whenDeleted' && cluster.spec.terminationPolicy === 'DoNotTerminate';
+      const verdict = isProtected ? 'Retain' : (spec.persistentVolumeClaimRetentionPolicy?.[occasion] ?? 'Delete');
       await store.delete(
         Component,
         await store.patch(Component, component, { metadata: { annotations: { [ANNOTATION.retired]: verdict } } }),
@@ -50,7 +52,7 @@ export async function terminate(
     await store.setFinalizer(Cluster, cluster, false);
     return;
   }
-  const found = topologyOf(cluster, catalogue());
+  const found = topologyOf(cluster, catalogue(), components);
   const units = unitsOfExisting(components);
   const names = units.map(({ name }) => name);
   const due = names.filter(

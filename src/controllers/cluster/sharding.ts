@@ -35,11 +35,15 @@ export function resolveSharding(setting: Setting, spec: ShardingSpec, reference:
       `shards: ${shards} is too ${shards > maxShards ? `many; ${definition.metadata.name} allows ${maxShards}` : `few; ${definition.metadata.name} needs ${Math.max(minShards, 1)}`}`,
     );
   }
-  const names = shardNamesOf(cluster.metadata.name, spec, present);
+  const names = shardNamesOf(cluster.metadata.name, spec, present, existing.claims);
   if (!names.ok) return names;
 
   const samples = new Map<string | undefined, Resolved>();
-  for (const shard of names.value) {
+  const running = new Map(present.map((component) => [component.metadata.labels?.[LABEL.component], component]));
+  // A template's sample is a shard that runs, if one does, so that new shards get the version of the old and not the reverse.
+  for (const shard of names.value.toSorted(
+    (a, b) => Number(running.has(b.shortName)) - Number(running.has(a.shortName)),
+  )) {
     if (samples.has(shard.template)) continue;
     const index = spec.shardTemplates?.findIndex(({ name }) => name === shard.template) ?? -1;
     const {
@@ -50,7 +54,7 @@ export function resolveSharding(setting: Setting, spec: ShardingSpec, reference:
       ...overrides
     } = spec.shardTemplates?.[index] ?? {};
     const entry = { ...spec.template, ...overrides, name: shard.shortName, offlineInstances: undefined };
-    const before = present.find(({ metadata }) => metadata.labels?.[LABEL.component] === shard.shortName);
+    const before = running.get(shard.shortName) ?? present[0];
     const resolved = resolveEntry(
       setting,
       entry,

@@ -94,7 +94,10 @@ export function statusOf(cluster: Cluster, units: readonly Unit[], findings: Fin
   const news = components.flatMap((component) => (component && findCondition(component, 'Progressing')?.message) || []);
   const own = [...[...resharded.values()].map(({ pending }) => pending), waiting];
   const message = problem ?? error ?? [...new Set([...news.slice(0, 2), ...own])].filter(Boolean).join('. ');
-  const ready = phase === 'Running' && !problem && !error;
+  const rolledBack = components.some(
+    (component) => component && findCondition(component, 'ParametersAccepted')?.status === 'False',
+  );
+  const ready = phase === 'Running' && !problem && !error && !rolledBack;
   return {
     observedGeneration: generation,
     phase,

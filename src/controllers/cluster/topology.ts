@@ -1,7 +1,8 @@
 // Which components a Cluster has, and in what order they are created, updated and deleted.
 import type { ComponentSpec, ShardingSpec } from '../../api/cluster.ts';
 import type { Topology } from '../../api/definitions.ts';
-import type { Cluster } from '../../api/kinds.ts';
+import type { Cluster, Component } from '../../api/kinds.ts';
+import { ANNOTATION } from '../../api/labels.ts';
 import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
 import { type Catalogue, whyMissing } from '../definitions/catalogue.ts';
 import { stagesOf } from '../definitions/check.ts';
@@ -14,18 +15,24 @@ export interface Entry<Spec> {
   readonly field: string;
 }
 
-export function topologyOf({ spec }: Cluster, catalogue: Catalogue): Checked<Topology | undefined> {
+/** A Cluster keeps the topology that it started with: another has other components, and would drop some of these. */
+export function topologyOf(
+  { spec }: Cluster,
+  catalogue: Catalogue,
+  components: readonly Component[] = [],
+): Checked<Topology | undefined> {
   if (!spec.clusterDef)
     return spec.topology ? invalid('spec.topology: needs a clusterDef to be looked up in') : valid(undefined);
   const definition = catalogue.clusterDefinitions.get(spec.clusterDef);
   if (!definition) return invalid(`spec.clusterDef: ${whyMissing(catalogue, 'ClusterDefinition', spec.clusterDef)}`);
   const { topologies = [] } = definition.spec;
-  const topology = topologies.find(({ name, default: isDefault }) =>
-    spec.topology ? name === spec.topology : isDefault,
-  );
+  const present = components[0]?.metadata.annotations?.[ANNOTATION.topology];
+  const wanted = spec.topology || present;
+  if (present && wanted !== present) return invalid(`spec.topology: cannot be changed from "${present}"`);
+  const topology = topologies.find(({ name, default: isDefault }) => (wanted ? name === wanted : isDefault));
   if (topology) return valid(topology);
   return invalid(
-    `spec.topology: ${spec.clusterDef} has no ${spec.topology ? `topology "${spec.topology}"` : 'default'}; ${choices(topologies.map(({ name }) => name))}`,
+    `spec.topology: ${spec.clusterDef} has no ${wanted ? `topology "${wanted}"` : 'default'}; ${choices(topologies.map(({ name }) => name))}`,
   );
 }
 

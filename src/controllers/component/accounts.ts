@@ -49,6 +49,22 @@ export function secretOf(resolved: Resolved, account: AccountSpec, password: str
   };
 }
 
+/** The key under which a Secret keeps the password that running servers know, which a new one replaces only as they restart. */
+const IN_USE = 'password-in-use';
+const isReadAtStart = ({ engine }: Resolved): boolean => engine.readAtStart.includes('credentials');
+
+/** Call it once every member has started with the present passwords. */
+export async function forgetFormerPasswords(store: Store, secrets: readonly Secret[]): Promise<void> {
+  for (const secret of secrets) {
+    const { password, [IN_USE]: inUse = password } = secret.data ?? {};
+    if (inUse !== password)
+      await store.patch(Secret, secret, {
+        metadata: { resourceVersion: secret.metadata.resourceVersion },
+        data: { [IN_USE]: password },
+      });
+  }
+}
+
 export async function ensureAccounts(store: Store, resolved: Resolved): Promise<void> {
   for (const account of accountsOf(resolved)) {
     const existing = store.get(Secret, { namespace: resolved.namespace, name: secretName(resolved, account.name) });
@@ -61,7 +77,11 @@ export async function ensureAccounts(store: Store, resolved: Resolved): Promise<
     // Creating fails if the Secret exists after all, so a cache that is behind can never replace a password.
     await (existing
       ? store.patch(Secret, existing, { metadata, data })
-      : store.create(Secret, { ...type, metadata, data }));
+      : store.create(Secret, {
+          ...type,
+          metadata,
+          data: { ...data, ...(isReadAtStart(resolved) && { [IN_USE]: encode(password) }) },
+        }));
   }
   const names = new Set(accountsOf(resolved).map(({ name }) => name));
   for (const secret of labelledFor(store, Secret, resolved.component)) {
@@ -110,7 +130,11 @@ export function credentialsOf(resolved: Resolved, secrets: readonly Secret[]): C
     accounts: Object.fromEntries(
       found.map(({ name, secret }) => [
         name,
-        { username: decode(secret?.data?.username), password: decode(secret?.data?.password) },
+        {
+          username: decode(secret?.data?.username),
+          password: decode(secret?.data?.password),
+          formerPassword: decode(secret?.data?.[IN_USE]) || undefined,
+        },
       ]),
     ),
     stamp: digest(found.map(({ secret }) => [secret?.metadata.uid, secret?.data?.password])),

@@ -10,6 +10,7 @@ import { isOwnedBy, type Store } from '../store.ts';
 import { type Act, decide, type Decision } from './decide.ts';
 import type { Monitor } from './monitor.ts';
 import { podOf, resourcesOf } from './pod.ts';
+import { fitsOnceReplaced, isOverQuota } from './quota.ts';
 import { writeRecord } from './record.ts';
 import { intentOf, type MemberState, type Situation, situationOf } from './situation.ts';
 import { storedFor } from './stored.ts';
@@ -75,8 +76,8 @@ async function act(store: Store, situation: Situation, { kind, members }: Act): 
       if (kind === 'resize') return resize(store, situation, member);
       if (kind === 'restart' || kind === 'rebuild') await checkSuccessor(store, situation, member);
       // Claims go first. They stay for as long as the pod does, and mark the job as begun should the operator stop here.
-      if (kind === 'rebuild' || (kind === 'remove' && !keepsClaims))
-        await Promise.all(member.claims.map((claim) => store.delete(Claim, claim)));
+      const claims = kind === 'rebuild' ? member.doomedClaims : kind === 'remove' && !keepsClaims ? member.claims : [];
+      await Promise.all(claims.map((claim) => store.delete(Claim, claim)));
       if (member.pod) await store.delete(Pod, member.pod);
     }),
   );
@@ -99,7 +100,7 @@ async function checkSuccessor(
     .create(Pod, podOf(resolved, member, configuration, member.revisions), { dryRun: true })
     .catch((error: unknown) => {
       // The name is still taken, and a quota still counts the old pod.
-      const expected = isApiError(error, 409) || (isApiError(error, 403) && error.message.includes('exceeded quota'));
+      const expected = isApiError(error, 409) || (isOverQuota(error) && fitsOnceReplaced(error.message, member.pod));
       if (!expected) throw error;
     });
 }
@@ -113,7 +114,7 @@ async function resize(store: Store, { resolved }: Situation, { pod, template, re
     await store.patch(Pod, pod, { spec: { containers } }, { type: 'strategic', subresource: 'resize' });
   } catch (error) {
     // This Kubernetes has no resizing, or not of this kind, such as one that changes the QoS class.
-    if (!isApiError(error, 403, 404, 422)) throw error;
+    if (!isApiError(error, 403, 404, 422) || isOverQuota(error)) throw error;
     annotations = { [ANNOTATION.revision]: 'resize-refused' };
   }
   await store.patch(Pod, pod, { metadata: { annotations } });

@@ -5,6 +5,7 @@ import { ComponentParameter } from '../../api/kinds.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import { isReady } from '../../api/pod-state.ts';
 import type { Store } from '../store.ts';
+import { forgetFormerPasswords } from './accounts.ts';
 import { claimsOf, ensureClaim } from './claims.ts';
 import { configMapsOf } from './files.ts';
 import { keptObject, metadataPatch } from './metadata.ts';
@@ -37,8 +38,9 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
       if (!member.pod) await store.create(Pod, podOf(resolved, member, configuration, member.revisions));
     }),
     converge(store, resolved, Service, servicesOf(resolved, members)),
-    converge(store, resolved, DisruptionBudget, [budgetOf(resolved)]),
+    converge(store, resolved, DisruptionBudget, [budgetOf(resolved, members)]),
     ensureOverrides(store, situation),
+    forgetFormerPasswords(store, members.every(({ pod, change }) => pod && change === 'none') ? stored.secrets : []),
   ]);
   return results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
 }

@@ -5,11 +5,11 @@ import { keyOf, type Kind, type Ref, refOf } from '../../api/kind.ts';
 import { Component, ComponentParameter } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { check, type Checked, invalid, messageOf, summarise } from '../../api/problems.ts';
-import { isApiError } from '../../kube/errors.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
 import { onDefinitionChange } from '../definitions/controller.ts';
 import { same } from '../digest.ts';
+import { isRace } from '../store.ts';
 import { ensureAccounts } from './accounts.ts';
 import { start } from './act.ts';
 import { apply } from './apply.ts';
@@ -112,9 +112,7 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
   if (recorded && situation.informed) start(context, monitor, situation, decision);
 
   // A conflict is settled by the retry. Until the members have answered, a status would only say that they have not.
-  const refusal = errors.find(
-    (error) => !isApiError(error, 404) && !(isApiError(error, 409) && error.reason === 'Conflict'),
-  );
+  const refusal = errors.find((error) => !isRace(error));
   const error = refusal
     ? messageOf(refusal)
     : 'message' in decision

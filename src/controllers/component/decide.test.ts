@@ -9,6 +9,7 @@ import { decide } from './decide.ts';
 import { judgeParameters } from './parameter-trial.ts';
 import { generatePassword } from './password.ts';
 import { podOf } from './pod.ts';
+import { fitsOnceReplaced } from './quota.ts';
 import { intentOf, situationOf } from './situation.ts';
 
 const volumeClaimTemplates = [{ name: 'data', spec: { resources: { requests: { storage: '1Gi' } } } }];
@@ -148,4 +149,31 @@ test('a password follows its config, and repeats only with a seed', () => {
   expect([/\d/g, /_/g, /[a-z]/g].map((pattern) => password.match(pattern).length)).toEqual([3, 2, 15]);
   expect(generatePassword()).not.toBe(generatePassword());
   expect(generatePassword({ seed: 'a' })).toBe(generatePassword({ seed: 'a' }));
+});
+
+test("losing one claim dooms none of the member's others", () => {
+  const stored = running();
+  const [lost] = stored.claims;
+  stored.claims = [
+    { ...lost, status: { phase: 'Lost' } },
+    { ...lost, metadata: { ...lost.metadata, name: 'other' } },
+  ];
+  const { kind, members } = decide(look(resolve(), stored));
+  expect([kind, members[0].doomedClaims.map(({ metadata }) => metadata.name)]).toEqual(['rebuild', ['data-db-zk-0']]);
+});
+
+test('a pod that its node has just turned away is not made again at once', () => {
+  const decisionAfter = (ms) => {
+    const stored = running(undefined, [{ phase: 'Failed', reason: 'OutOfcpu' }]);
+    stored.pods[0].metadata.creationTimestamp = new Date(Date.now() - ms).toISOString();
+    return summary(decide(look(resolve(), stored, { 'db-zk-0': {} })));
+  };
+  expect([decisionAfter(1000), decisionAfter(60_000)]).toEqual(['done', 'restart db-zk-0']);
+});
+
+test('a pod is replaced under a full quota only if its successor will fit', () => {
+  const old = { spec: { containers: [{ resources: { limits: { memory: '1Gi' } } }] } };
+  const refusal = (size) =>
+    `exceeded quota: q, requested: limits.memory=${size},pods=1, used: limits.memory=3Gi,pods=3, limited: limits.memory=3Gi,pods=3`;
+  expect([fitsOnceReplaced(refusal('1Gi'), old), fitsOnceReplaced(refusal('2Gi'), old)]).toEqual([true, false]);
 });

@@ -1,4 +1,5 @@
 // Chooses the one thing to do next about a component's members. Pure.
+import type { Pod } from '../../api/core.ts';
 import { hasEnded, isReady, isRunning } from '../../api/pod-state.ts';
 import { listOf } from '../../api/problems.ts';
 import { done, type Move, wait } from '../../engines/engine.ts';
@@ -15,6 +16,8 @@ export interface Act {
 }
 
 export type Decision = Move | Act;
+
+const REJECTED_PAUSE_MS = 30_000;
 
 const namesOf = (members: readonly MemberState[]): string =>
   listOf(
@@ -47,8 +50,11 @@ function evacuateLeader({ driver, group, reports, view, members }: Situation): D
 }
 
 /** A pod that serves nobody can be replaced without the engine's leave, which a broken group could never give. */
-function repair({ resolved, members, view, group }: Situation): Decision {
-  const ended = members.filter((member) => hasLivePod(member) && member.pod && hasEnded(member.pod));
+function repair({ resolved, members, view, group, now }: Situation): Decision {
+  // A node that turns a pod away at once will do so again, so a new pod is left for a while, to be seen in the status.
+  const isDue = (pod: Pod) =>
+    hasEnded(pod) && now - Date.parse(pod.metadata.creationTimestamp ?? '') > REJECTED_PAUSE_MS;
+  const ended = members.filter((member) => hasLivePod(member) && member.pod && isDue(member.pod));
   if (ended.length > 0)
     return { kind: 'restart', members: ended, message: `Replacing ${namesOf(ended)}, which the node has given up on` };
 

@@ -16,6 +16,16 @@ export interface ParameterFile {
   readonly schema?: Schema;
   /** Its text with nothing set. */
   readonly defaults: string;
+  readonly defaultValues: ReadonlyMap<string, string>;
+}
+
+const parsed = new WeakMap<ParametersDefinition, Map<string, ReadonlyMap<string, string>>>();
+
+function valuesOf(definition: ParametersDefinition, defaults: string, format: FileFormat): ReadonlyMap<string, string> {
+  const known = parsed.get(definition) ?? new Map<string, ReadonlyMap<string, string>>();
+  const values = known.get(defaults) ?? readConfig(defaults, format);
+  parsed.set(definition, known.set(defaults, values));
+  return values;
 }
 
 export function parameterFilesOf(
@@ -32,7 +42,13 @@ export function parameterFilesOf(
     if (defaults === undefined || files.has(path) || (rules.serviceVersion && rules.serviceVersion !== serviceVersion))
       continue;
     const format = { format: rules.fileFormatConfig.format, section: rules.fileFormatConfig.iniConfig?.sectionName };
-    files.set(path, { rules, format, defaults, schema: schemaOf(definition) });
+    files.set(path, {
+      rules,
+      format,
+      defaults,
+      defaultValues: valuesOf(definition, defaults, format),
+      schema: schemaOf(definition),
+    });
   }
   return [...files.values()];
 }
@@ -54,7 +70,7 @@ export function fileOf(files: readonly ParameterFile[], key: string): ParameterF
   const knows = ({ schema, rules }: ParameterFile) =>
     schema?.parameters.has(key) ||
     [rules.staticParameters, rules.dynamicParameters, rules.immutableParameters].some((list) => list?.includes(key));
-  return files.find(knows) ?? files.find((file) => readConfig(file.defaults, file.format).has(key)) ?? files[0];
+  return files.find(knows) ?? files.find((file) => file.defaultValues.has(key)) ?? files[0];
 }
 
 function shareOf(files: readonly ParameterFile[], file: ParameterFile, parameters: Parameters): Parameters {
@@ -70,10 +86,10 @@ export function checkParameters(files: readonly ParameterFile[], parameters: Par
   if (Object.keys(parameters).length === 0) return [];
   if (files.length === 0) return ['this component has no parameters'];
   return files.flatMap((file) => {
-    const { schema, rules, format, defaults } = file;
+    const { schema, rules, format, defaultValues: current } = file;
     try {
       renderFile(files, file, parameters);
-      const current = readConfig(defaults, format);
+
       return checkChanges(shareOf(files, file, parameters), {
         schema,
         current,

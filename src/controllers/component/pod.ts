@@ -134,6 +134,8 @@ export function trimPod({ spec, status, ...head }: Pod): Pod {
     },
     status: status && {
       phase: status.phase,
+      reason: status.reason,
+      message: status.message,
       podIP: status.podIP,
       hostIP: status.hostIP,
       conditions: status.conditions,

@@ -2,7 +2,7 @@
 import type { ClaimTemplate, InstanceTemplate } from '../../api/component-spec.ts';
 import type { Component, ComponentDefinition } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
-import { type Checked, invalid, valid } from '../../api/problems.ts';
+import { type Checked, invalid, messageOf, valid } from '../../api/problems.ts';
 import type { Engine, Provisions } from '../../engines/engine.ts';
 import { engineOf } from '../../engines/engines.ts';
 import { type Catalogue, type Offer, type Release, releaseOf, whyMissing } from '../definitions/catalogue.ts';
@@ -60,6 +60,13 @@ export function resolveComponent(component: Component, catalogue: Catalogue): Ch
     blueprints.set(template.name, laidOver.value);
   }
 
+  let parameterFiles: ParameterFile[];
+  try {
+    parameterFiles = parameterFilesOf(offer, engine, spec.serviceVersion);
+  } catch (error) {
+    return invalid(`compDef: a ParametersDefinition does not fit its file: ${messageOf(error)}`);
+  }
+
   const resolved: Resolved = {
     component,
     spec,
@@ -70,7 +77,7 @@ export function resolveComponent(component: Component, catalogue: Catalogue): Ch
     engine,
     definition: offer.definition,
     instances: instances.value,
-    parameterFiles: parameterFilesOf(offer, engine, spec.serviceVersion),
+    parameterFiles,
     blueprintOf: (template) => blueprints.get(template) ?? base.value,
   };
   const problems = problemsOf(resolved);

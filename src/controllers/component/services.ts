@@ -51,12 +51,12 @@ export function servicesOf(resolved: Resolved, instances = resolved.instances): 
   ];
 }
 
-export function budgetOf(resolved: Resolved): DisruptionBudget {
+export function budgetOf(resolved: Resolved, instances = resolved.instances): DisruptionBudget {
   return {
     ...ownedObject(DisruptionBudget, resolved, resolved.name),
     // A Component has no scale subresource to count by, so the budget is stated as a minimum.
     spec: {
-      minAvailable: Math.max(0, resolved.instances.length - 1),
+      minAvailable: Math.max(0, instances.length - 1),
       unhealthyPodEvictionPolicy: 'AlwaysAllow',
       selector: { matchLabels: componentLabels(resolved.cluster, resolved.shortName) },
     },

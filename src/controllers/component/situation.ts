@@ -44,6 +44,8 @@ export interface MemberState extends Member, MemberView {
   readonly change: Change;
   /** Whether its data is to be thrown away and fetched again from the others. */
   readonly discard: boolean;
+  /** The claims that are lost, deleted or to be rebuilt. Losing one is no reason to throw the others away. */
+  readonly doomedClaims: readonly Claim[];
   readonly failure?: string;
 }
 
@@ -103,18 +105,17 @@ export function situationOf(intent: Intent, { driver, reports, informed }: Heard
   const doomed = new Set(annotationOf(resolved.component, ANNOTATION.rebuild, rebuildRequest)?.uids);
   const isDoomed = ({ metadata }: Pod | Claim) => doomed.has(metadata.uid ?? '');
 
+  const byTemplate = new Map<string | undefined, Revisions>();
   const states = group.members.map((member): MemberState => {
     const { name, pod, template } = member;
     const claims = stored.claims.filter(({ metadata }) => metadata.labels?.[LABEL.pod] === name);
-    const revisions = revisionsOf(
-      resolved,
-      resolved.blueprintOf(template),
-      configuration.revision,
-      credentials?.stamp ?? '',
-    );
+    const revisions =
+      byTemplate.get(template) ??
+      revisionsOf(resolved, resolved.blueprintOf(template), configuration.revision, credentials?.stamp ?? '');
+    byTemplate.set(template, revisions);
     const seen = view.members.get(name);
     const stalled = pod && isRunning(pod) && !seen?.serving && unreadyFor(pod, now) > PATIENCE_MS;
-    const lost = claims.some(
+    const doomedClaims = claims.filter(
       (claim) => isDoomed(claim) || claim.metadata.deletionTimestamp || claim.status?.phase === 'Lost',
     );
     return {
@@ -124,7 +125,8 @@ export function situationOf(intent: Intent, { driver, reports, informed }: Heard
       revisions,
       serving: seen?.serving && !pod?.metadata.deletionTimestamp,
       change: pod && credentials ? changeOf(pod, revisions) : 'none',
-      discard: lost || (pod !== undefined && isDoomed(pod)),
+      doomedClaims,
+      discard: doomedClaims.length > 0 || (pod !== undefined && isDoomed(pod)),
       failure:
         (pod && failureOf(pod)) ??
         (stalled ? `has been running for ${PATIENCE_MS / 60_000} minutes without serving` : undefined),
@@ -158,8 +160,10 @@ export function dueForChange({ spec, definition }: Resolved, members: readonly M
 /** A working member is stopped only while all the others work, so a rollout ends at the first that does not come back. */
 function nextToStop(resolved: Resolved, members: readonly MemberState[]): MemberState | undefined {
   const discarded = members.filter(
-    ({ discard, fate, pod, claims }) =>
-      discard && fate === 'stay' && [pod, ...claims].some((object) => object && !object.metadata.deletionTimestamp),
+    ({ discard, fate, pod, doomedClaims }) =>
+      discard &&
+      fate === 'stay' &&
+      [pod, ...doomedClaims].some((object) => object && !object.metadata.deletionTimestamp),
   );
   const broken = discarded.find(({ serving }) => !serving);
   if (broken) return broken;

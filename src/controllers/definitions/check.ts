@@ -1,5 +1,6 @@
 // Whether a definition can be used, and if not, why.
 import semver from 'semver';
+import { z } from 'zod';
 import {
   clusterDefinitionSchema,
   componentDefinitionSchema,
@@ -66,12 +67,27 @@ function topologyProblems({ spec: { topologies = [] } }: ClusterDefinition): str
   return problems;
 }
 
+const named = z.array(z.looseObject({ name: z.string() })).optional();
+const container = z.looseObject({
+  name: z.string(),
+  env: named,
+  volumeMounts: named,
+  ports: z.array(z.looseObject({ containerPort: z.int() })).optional(),
+});
+/** The parts of a pod spec that Keelson reads itself. The API server checks the rest. */
+const runtime = z.object({
+  spec: z.object({
+    runtime: z.object({
+      containers: z.array(container).min(1),
+      initContainers: z.array(container).optional(),
+      volumes: named,
+    }),
+  }),
+});
+
 function runtimeProblems({ spec }: ComponentDefinition): string[] {
-  const problems: string[] = [];
-  const { containers } = spec.runtime;
-  if (!Array.isArray(containers) || containers.length === 0 || !containers.every((container) => container?.name)) {
-    problems.push('spec.runtime.containers: list at least one container, each with a name');
-  }
+  const shape = check(runtime, { spec });
+  const problems = shape.ok ? [] : [...shape.problems];
   if (spec.configs?.length) problems.push('spec.configs: not supported; only built-in engines have config files');
   if (spec.roles?.length) problems.push('spec.roles: not supported; only built-in engines report roles');
   spec.services?.forEach(({ roleSelector }, index) => {

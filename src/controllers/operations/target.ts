@@ -33,7 +33,7 @@ export interface Target extends SpecEntry {
 type Source = Pick<Scene, 'cluster' | 'components' | 'catalogue'>;
 
 export function allTargets({ cluster, components, catalogue }: Source): Target[] {
-  const topology = topologyOf(cluster, catalogue);
+  const topology = topologyOf(cluster, catalogue, components);
   const entries = topology.ok ? entriesOf(cluster, topology.value) : topology;
   // The Components of an invalid Cluster still run, and may need a switchover.
   const specs = entries.ok ? entries.value.components.map(({ spec }) => spec) : (cluster.spec.componentSpecs ?? []);

@@ -42,7 +42,7 @@ const runtime: PodSpec = {
 
 const ports = (['client', 'quorum', 'admin'] as const).map((name) => ({ name, port: PORT[name] }));
 
-/** Settings that the start script owns, or that would switch off what keeps the data and the membership safe. */
+/** Settings that the start script owns, that would lock Keelson out, or that keep the data and the membership safe. */
 const IMMUTABLE = [
   'dataDir',
   'dataLogDir',
@@ -58,12 +58,14 @@ const IMMUTABLE = [
   'admin.serverPort',
   'metricsProvider.httpPort',
   'localSessionsEnabled',
+  'enforce.auth.enabled',
+  'sessionRequireClientSASLAuth',
   'DigestAuthenticationProvider.superDigest',
 ];
 
 const VOTERS = `#Ensemble: {
   // Members with an ordinal below this vote; the others observe. Five voters survive two failures.
-  voters?: int & >=1 & <=99 | *${DEFAULT_VOTERS}
+  voters?: string & =~"^[1-9][0-9]?$" | *"${DEFAULT_VOTERS}"
 }
 `;
 

@@ -74,12 +74,15 @@ async function reconfigure(
   { group, leader, config, modes }: Ensemble,
   servers: readonly Server[],
 ): Promise<void> {
-  // A server knows the password that it started with. While a new one rolls out, only a follower may accept it.
+  // A server knows the password that it started with, and a session may log in with several. If the Secret was lost and
+  // made anew, only a follower that has restarted since will know either.
+  const { username = '', password: present, formerPassword } = group.accounts.admin ?? {};
+  const passwords = new Set([present ?? [], formerPassword ?? []].flat());
   const followers = group.members.filter((member) => member !== leader && modes.has(member.id));
   for (const pod of [leader, ...followers].flatMap((member) => member.pod ?? [])) {
     try {
       return await inSession(link, pod, async (session, signal) => {
-        if (group.accounts.admin) await session.logIn(group.accounts.admin, signal);
+        for (const password of passwords) await session.logIn(username, password, signal);
         await session.reconfigure(servers.map(formatServer), config.version, signal).catch((error: unknown) => {
           // A change of leader drops the connection instead of answering. The next probe reads back what happened.
           if (!(error instanceof ConnectionLost) || signal.aborted) throw error;

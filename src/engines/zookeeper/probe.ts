@@ -33,17 +33,16 @@ export class Prober {
     known?.session?.destroy();
 
     // The first sight of a serving server is reported at once, for the sake of its Service; the session comes next time.
-    if (!known) {
-      const report = await this.#askForMode(pod, signal);
-      if (report.mode) this.#contacts.set(name, { uid, mode: report.mode });
-      return report;
-    }
-    const session = await Session.open(await this.#link.dial(pod, PORT.client, signal), signal);
+    if (!known) return this.#withoutSession(pod, await this.#askForMode(pod, signal));
+    const session = await Session.open(await this.#link.dial(pod, PORT.client, signal), signal).catch(() => undefined);
     // Read after the session has opened, the mode holds for as long as the session does.
-    const report = await this.#askForMode(pod, signal).catch(() => undefined);
-    if (!report?.mode || !session.isOpen || this.#closed) {
-      session.destroy();
-      return { steady: false, zxid: 0n };
+    const report = await this.#askForMode(pod, signal).catch((error: unknown) => {
+      session?.destroy();
+      throw error;
+    });
+    if (!report.mode || !session?.isOpen || this.#closed) {
+      session?.destroy();
+      return this.#withoutSession(pod, report);
     }
     this.#contacts.set(name, { uid, mode: report.mode, session });
     session.onClose(() => {
@@ -58,6 +57,11 @@ export class Prober {
     this.#closed = true;
     for (const { session } of this.#contacts.values()) session?.destroy();
     this.#contacts.clear();
+  }
+
+  #withoutSession({ metadata: { name, uid } }: Pod, report: ServerReport): ServerReport {
+    if (report.mode) this.#contacts.set(name, { uid, mode: report.mode });
+    return report;
   }
 
   async #ask(session: Session, mode: Mode, signal: AbortSignal): Promise<ServerReport> {

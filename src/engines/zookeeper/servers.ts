@@ -33,7 +33,7 @@ export const votes = (server: Server): boolean => server.type === 'participant';
  * is taken offline, the lowest of the others fill them. Both the rendered file and every reconfiguration come from here.
  */
 export function wantedServers({ members, parameters }: Group): Server[] {
-  const seats = Number(parameters.voters ?? DEFAULT_VOTERS);
+  const seats = Number(parameters.voters?.replaceAll(/\D/g, '') ?? DEFAULT_VOTERS);
   const staying = members
     .filter(({ fate }) => fate !== 'leave')
     .toSorted((a, b) => a.ordinal - b.ordinal || a.id - b.id);

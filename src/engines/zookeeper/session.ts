@@ -1,6 +1,5 @@
 // One client session with one ZooKeeper server.
 import type { Duplex } from 'node:stream';
-import type { Account } from '../engine.ts';
 import { type Field, frame, OPCODE, parseReply, type Reply, unframe, XID } from './wire.ts';
 
 const CONFIG = '/zookeeper/config';
@@ -40,7 +39,7 @@ export class Session {
     this.#socket.once('close', listener);
   }
 
-  async logIn({ username, password }: Account, signal: AbortSignal): Promise<void> {
+  async logIn(username: string, password: string, signal: AbortSignal): Promise<void> {
     parseReply(await this.#exchange(frame(XID.auth, OPCODE.auth, 0, 'digest', `${username}:${password}`), signal));
   }
 

@@ -41,6 +41,8 @@
 	extendedTypesEnabled?: bool
 	// Whether the admin server runs.
 	"admin.enableServer"?: bool
+	// The address that the admin server listens on. Whoever reaches it can read the digest of the admin password.
+	"admin.serverAddress"?: string
 	// Whether the admin server hands out snapshots.
 	"admin.snapshot.enabled"?: bool
 	// Whether the admin server accepts a snapshot to restore.
