@@ -2,6 +2,8 @@
 import { expect, test } from 'vitest';
 import { ConfigMap, Secret, Service } from '../../src/api/core.ts';
 import {
+  accountOf,
+  changeComponent,
   createCluster,
   deleteCluster,
   editComponent,
@@ -11,8 +13,8 @@ import {
   untilPhase,
 } from '../support/clusters.ts';
 import { useNamespace } from '../support/namespace.ts';
-import { deletePod, runInPod } from '../support/pods.ts';
-import { expectNoWriteLost } from '../support/redis-checks.ts';
+import { deletePod, logsOf, runInPod } from '../support/pods.ts';
+import { expectNoWriteLost, stopCluster } from '../support/redis-checks.ts';
 import {
   cli,
   cliAs,
@@ -34,16 +36,23 @@ async function running(name, spec) {
   return at(name);
 }
 
-test('with NodePort services Sentinel gives outside addresses, also after a hand-over in Redis', async () => {
-  const exposed = (name) => [{ name, serviceType: 'NodePort', podService: true }];
-  const servers = { replicas: 2, services: exposed('redis-advertised') };
-  const cluster = await running('out', replicationSpec('redis', servers, { services: exposed('sentinel-advertised') }));
+test('with NodePort services Sentinel gives outside addresses, also after a hand-over in Redis 6.2', async () => {
+  const exposed = (name) => ({
+    serviceVersion: '6.2.22',
+    services: [{ name, serviceType: 'NodePort', podService: true }],
+  });
+  const servers = { replicas: 2, ...exposed('redis-advertised') };
+  const cluster = await running('out', replicationSpec('redis', servers, exposed('sentinel-advertised')));
   const [{ status }] = await podsOf(cluster);
   const outside = async (name) => `${status.hostIP}:${(await client.get(Service, at(name))).spec.ports[0].nodePort}`;
   const [first, second] = await Promise.all([0, 1].map((n) => outside(`out-redis-redis-advertised-${n}`)));
   const peers = await Promise.all([1, 2].map((n) => outside(`out-redis-sentinel-sentinel-advertised-${n}`)));
   const known = () => knowledgeOf(at('out-redis-sentinel-0'), 'out-redis');
   expect(await known()).toEqual({ primary: first, replicas: [second], peers: peers.toSorted(), quorum: 2 });
+
+  const { password } = await accountOf(cluster, 'redis', 'keelson');
+  const log = await logsOf(at('out-redis-sentinel-0'));
+  expect([log.includes('auth-pass'), log.includes(password)]).toEqual([true, false]);
 
   const writer = await startRedisWriter(cluster, 'redis');
   await deletePod(at('out-redis-0'));
@@ -56,14 +65,11 @@ test('with NodePort services Sentinel gives outside addresses, also after a hand
   await deleteCluster(cluster);
 });
 
-test('replicas without Sentinel roll without losing a write, on Redis 6.2 and with passwords that need quoting', async () => {
+test('replicas without Sentinel roll without losing a write, on Redis 7 and with passwords that need quoting', async () => {
   const password = 'a "b" \\n $(c) #\'';
   await client.create(Secret, { apiVersion: 'v1', kind: 'Secret', metadata: at('odd'), stringData: { password } });
   const systemAccounts = ['default', 'keelson'].map((name) => ({ name, secretRef: { name: 'odd' } }));
-  const cluster = await running(
-    'pair',
-    standaloneSpec('redis', { serviceVersion: '6.2.22', replicas: 2, systemAccounts }),
-  );
+  const cluster = await running('pair', standaloneSpec('redis', { replicas: 2, systemAccounts }));
   const writer = await startRedisWriter(cluster, 'redis');
   await restartComponent(cluster);
   expect(await cliAs(await primaryOf(cluster, 'redis'), 'default', password, 'ping')).toBe('PONG');
@@ -88,6 +94,17 @@ test('a standalone FalkorDB reads its extra config, exports metrics, and keeps i
   expect((await podsOf(cluster))[0].spec.containers).toHaveLength(1);
   expect(await settingOf(pod, 'slowlog-max-len')).toBe('77');
   expect(await cli(pod, 'graph.query', 'g', 'MATCH ()-[:KNOWS]->(p) RETURN p.name')).toMatch(/^Bo$/m);
+  await deleteCluster(cluster);
+});
+
+test('a server whose log is switched on while it is stopped keeps the data of its snapshot', async () => {
+  const logging = (appendonly) => ({ configs: [{ name: 'valkey-replication-config', variables: { appendonly } }] });
+  const cluster = await running('lone', standaloneSpec('valkey', { replicas: 1 }));
+  await changeComponent(cluster, logging('no'));
+  await cli(at('lone-valkey-0'), 'set', 'key', 'kept');
+  await stopCluster(cluster);
+  await changeComponent(cluster, { ...logging('yes'), stop: undefined });
+  expect(await cli(at('lone-valkey-0'), 'get', 'key')).toBe('kept');
   await deleteCluster(cluster);
 });
 

@@ -34,7 +34,7 @@ export function elect(picture: Picture): Election {
   // A linked replica has no more than its primary, provided that the primary is among those compared.
   const linked = present.filter(({ name }) => reports.get(name)?.linked);
   if (linked.length > 0 && present.every(({ name }) => reports.get(name)?.upstream))
-    return wait(`Waiting to hear from the primary that ${namesOf(linked)} still follows`);
+    return wait(`Waiting to hear from the primary of ${namesOf(linked)}`);
   const member = newest(
     picture,
     present.filter((one) => !linked.includes(one)),
