@@ -6,21 +6,20 @@ import { Cluster } from 'iovalkey';
 const IN_FLIGHT = 2000;
 const [task, count = '0'] = process.argv.slice(2);
 const seeds = (process.env.SEEDS ?? '').split(' ').map((host) => ({ host, port: 6379 }));
-const cluster = new Cluster(seeds, {
-  redisOptions: {
-    password: process.env.PASSWORD,
-    connectTimeout: 1000,
-    commandTimeout: task === 'write' ? 2000 : 60_000,
-  },
-}).on('error', () => {});
+const redisOptions = { password: process.env.PASSWORD, connectTimeout: 1000 };
+const connect = () => new Cluster(seeds, { redisOptions }).on('error', () => {});
+let cluster = connect();
 
 async function write(): Promise<void> {
   for (let number = 0; ; number++) {
     const key = `written:${number}`;
-    await cluster.set(key, key).then(
-      () => console.log(`ack ${key} ${Date.now()}`),
-      (error: unknown) => console.log(`failed ${key}: ${String(error)}`),
-    );
+    const outcome = await Promise.race([cluster.set(key, key).catch(String), delay(2000, 'no answer')]);
+    console.log(outcome === 'OK' ? `ack ${key} ${Date.now()}` : `failed ${key}: ${outcome}`);
+    // The library gives up for good when no seed's name resolves, as during a stop.
+    if (outcome !== 'OK') {
+      cluster.disconnect();
+      cluster = connect();
+    }
     await delay(10);
   }
 }

@@ -10,6 +10,7 @@ export type Sketch = Partial<NodeReport> & { readonly fate?: Fate; readonly sile
 export const fresh: Sketch = { held: true, healthy: false, covered: false };
 export const replicaOf = (follows: string, fields: Sketch = {}): Sketch => ({
   follows,
+  source: `${follows}:6379`,
   followsOwner: true,
   link: 'up',
   ...fields,

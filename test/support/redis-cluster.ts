@@ -8,7 +8,9 @@ import type { Located } from './sandbox.ts';
 import { startWriter } from './writer.ts';
 
 export function shardedSpec(shardingDef: string, serviceVersion: string, shards = 3): ClusterSpec {
-  const template = { serviceVersion, replicas: 2, volumeClaimTemplates: [claimTemplate('data')] };
+  // Without a request for CPU, a server on a busy node is silent for long enough to count as failed.
+  const resources = { requests: { cpu: '50m' } };
+  const template = { serviceVersion, replicas: 2, resources, volumeClaimTemplates: [claimTemplate('data')] };
   return { shardings: [{ name: 'shard', shardingDef, shards, template }] };
 }
 

@@ -1,6 +1,7 @@
 // Asks the members of one shard how they are, and carries out the plans for them.
 import { isIP } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { done, type Driver, type Group, type Link, type Member, type Move, type Reports, wait } from '../../engine.ts';
 import { accountsMove } from '../accounts.ts';
 import { type Connection, parseInfo } from '../connection.ts';
@@ -9,10 +10,11 @@ import { askServer, type ServerReport } from '../server.ts';
 import type { Settings, Tuning } from '../settings.ts';
 import { step } from '../step.ts';
 import { NodeConnections, readTable } from './connections.ts';
-import { type Plan, planHandOver, planMembership, planStop } from './membership.ts';
+import { copiesFrom, type Plan, planHandOver, planMembership, planStop } from './membership.ts';
 import { methodOf, readJobs } from './move-atomically.ts';
 import { type NodeReport, reportOf } from './report.ts';
 import { type Node, stateOf, viewOf } from './shard.ts';
+import type { Table } from './table.ts';
 import { inTurn } from './turns.ts';
 
 export const BUS = { port: 16_379, advertised: 'advertised-bus' } as const;
@@ -39,6 +41,8 @@ function announcementOf({ pod, exposed }: Partial<Member>): Settings {
 
 export const ANNOUNCED = Object.keys(announcementOf({}));
 
+const sourceOf = (info: ReadonlyMap<string, string>): string => `${info.get('master_host')}:${info.get('master_port')}`;
+
 async function probe(flavour: Flavour, connection: Connection, group: Group, signal: AbortSignal) {
   const [{ info, report }, table, cluster] = await Promise.all([
     askServer(connection, group, ANNOUNCED, signal),
@@ -56,6 +60,7 @@ async function probe(flavour: Flavour, connection: Connection, group: Group, sig
     hasKeys: [...info.keys()].some((name) => /^db\d+$/.test(name)),
     healthy: cluster.get('cluster_state') === 'ok',
     link,
+    source: link && sourceOf(info),
     offset: link === 'lost' ? Number(info.get('slave_repl_offset')) : undefined,
     method,
     migrating: jobs.find(({ running }) => running)?.way,
@@ -75,10 +80,8 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
     const { group, pod, member } = plan.node;
     const onNode = (reason: string, message: string, run: (on: Connection, signal: AbortSignal) => Promise<unknown>) =>
       step(reason, message, async (signal) => run(await connections.to(group, pod, signal), signal));
-    const election = (reason: string, message: string, ...options: string[]): Move => {
-      const move = onNode(reason, message, (connection, signal) => elect(connection, options, signal));
-      return move.kind === 'step' ? { ...move, run: () => inTurn(pod, move.run) } : move;
-    };
+    const inItsTurn = (move: Move): Move =>
+      move.kind === 'step' ? { ...move, run: () => inTurn(pod, move.run) } : move;
     switch (plan.kind) {
       case 'admit':
         return onNode('Admit', `Opening ${member.name} to clients`, (connection, signal) =>
@@ -89,10 +92,19 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
           join(connection, plan.primary, signal),
         );
       case 'handOver':
-        return election('Switchover', `Handing over to ${member.name}`);
+        return inItsTurn(
+          onNode('Switchover', `Handing over to ${member.name}`, async (connection, signal) => {
+            await checkSettled(await connections.to(group, plan.primary.pod, signal), signal);
+            await elect(connection, [], signal);
+          }),
+        );
       // Unlike TAKEOVER this needs the other primaries' votes, which they refuse to a replica that claims slots it has lost.
       case 'promote':
-        return election('Failover', `Promoting ${member.name}, which has the newest data`, 'FORCE');
+        return inItsTurn(
+          onNode('Failover', `Promoting ${member.name}, which has the newest data`, (connection, signal) =>
+            elect(connection, ['FORCE'], signal),
+          ),
+        );
       case 'reset':
         return onNode('Reset', `Taking ${member.name} back from another shard`, (connection, signal) =>
           connection.call(['CLUSTER', 'RESET', 'SOFT'], signal),
@@ -130,18 +142,28 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
   };
 }
 
-async function join(connection: Connection, { report: primary }: Node, signal: AbortSignal): Promise<void> {
-  const { ip, port, bus } = primary.address;
+async function join(connection: Connection, primary: Node, signal: AbortSignal): Promise<void> {
+  const { id, address, slots } = primary.report;
+  const hasFound = ({ entries }: Table) => isDeepStrictEqual(entries.get(id)?.address, address);
   let table = await readTable(connection, signal);
-  if (!table.entries.has(primary.id)) await connection.call(['CLUSTER', 'MEET', ip, port, bus], signal);
-  while (!table.entries.has(primary.id)) {
+  if (!hasFound(table)) await connection.call(['CLUSTER', 'MEET', address.ip, address.port, address.bus], signal);
+  while (!hasFound(table)) {
     await delay(POLL_MS);
     table = await readTable(connection, signal);
   }
   // A deposed primary can be left with keys, of slots that it no longer has. Only an empty one can become a replica.
-  const isDeposed = !table.myself.follows && table.myself.slots.length === 0 && primary.slots.length > 0;
+  const isDeposed = !table.myself.follows && table.myself.slots.length === 0 && slots.length > 0;
   if (isDeposed && (await connection.call<number>(['DBSIZE'], signal)) > 0) await connection.call(['FLUSHALL'], signal);
-  await connection.call(['CLUSTER', 'REPLICATE', primary.id], signal);
+
+  const source = sourceOf(parseInfo(await connection.call(['INFO', 'replication'], signal)));
+  if (copiesFrom({ follows: table.myself.follows, source }, primary)) return;
+  await connection.call(['CLUSTER', 'REPLICATE', id], signal);
+}
+
+/** Redis does not tell replicas which slots are half-moved, so an heir would not send clients after the keys that have left. */
+async function checkSettled(primary: Connection, signal: AbortSignal): Promise<void> {
+  const { myself } = await readTable(primary, signal);
+  if (myself.open.length > 0) throw new Error('its primary has half-moved slots, which have to be settled first');
 }
 
 async function elect(connection: Connection, options: readonly string[], signal: AbortSignal): Promise<void> {

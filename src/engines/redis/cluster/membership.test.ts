@@ -25,6 +25,10 @@ test('a new shard admits its first member once all have answered, and the others
   expect(next(owner, replicaOf('s-0'))).toBe('done');
 });
 
+test("a replica that still tries its primary's old address is told the new one", () => {
+  expect(next(owner, replicaOf('s-0', { link: 'never', source: 'old:6379' }))).toBe('join s-1');
+});
+
 describe('a primary that has restarted', () => {
   const back = { ...owner, held: true };
 

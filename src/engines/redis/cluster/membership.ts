@@ -5,6 +5,7 @@
 import { isReady } from '../../../api/pod-state.ts';
 import { listOf } from '../../../api/problems.ts';
 import { done, type Member, type Move, wait } from '../../engine.ts';
+import type { NodeReport } from './report.ts';
 import { isInStep, leaderOf, type Node, type ShardState } from './shard.ts';
 
 export type Action =
@@ -15,7 +16,7 @@ export type Action =
   /** Has a replica take over from a primary that can no longer hand over. */
   | { readonly kind: 'promote'; readonly node: Node }
   /** Has a replica take over once it has every write, while the primary pauses its clients. */
-  | { readonly kind: 'handOver'; readonly node: Node }
+  | { readonly kind: 'handOver'; readonly node: Node; readonly primary: Node }
   /** Turns a replica into an empty primary that knows nobody. */
   | { readonly kind: 'reset'; readonly node: Node };
 
@@ -27,6 +28,10 @@ const namesOf = (members: readonly Member[]): string =>
     'and',
   );
 
+/** A replica that learns its primary's new address from gossip, and not from the primary, goes on trying the old one. */
+export const copiesFrom = ({ follows, source }: Pick<NodeReport, 'follows' | 'source'>, { report }: Node): boolean =>
+  follows === report.id && source === `${report.address.ip}:${report.address.port}`;
+
 export function planMembership(state: ShardState): Plan {
   const { primary, nodes, silent } = state;
   // A replica can be elected at any time, and has to be open by then.
@@ -37,7 +42,7 @@ export function planMembership(state: ShardState): Plan {
 
   const others = nodes.filter((node) => node !== primary && node.member.fate !== 'leave');
   // One that still claims slots gives them up first: by gossip or, if nobody else claims them, through the Sharder.
-  const joiner = others.find(({ report }) => report.follows !== primary.report.id && report.slots.length === 0);
+  const joiner = others.find(({ report }) => !copiesFrom(report, primary) && report.slots.length === 0);
   if (joiner) return { kind: 'join', node: joiner, primary };
   if (primary.member.fate === 'leave') {
     return primary.report.slots.length > 0
@@ -105,7 +110,7 @@ export function planHandOver(state: ShardState, candidate?: Member): Plan {
     (one) => eligible(one.member) && isInStep(one, leader) && one.report.healthy && !one.pod.metadata.deletionTimestamp,
   );
   return node
-    ? { kind: 'handOver', node }
+    ? { kind: 'handOver', node, primary: leader }
     : wait(`Waiting for ${candidate?.name ?? 'a replica'} to catch up, so that it can take over`);
 }
 

@@ -16,6 +16,8 @@ export interface Condition {
   readonly healthy: boolean;
   /** Of a replica: `lost` if it has been in step with its primary since it started, and `never` if not. */
   readonly link?: 'up' | 'lost' | 'never';
+  /** The `ip:port` that a replica copies from. */
+  readonly source?: string;
   /** How far a replica got. Given only while its link is down, when the figure keeps still. */
   readonly offset?: number;
   readonly method: Method;

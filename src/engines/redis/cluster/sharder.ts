@@ -8,7 +8,7 @@ import type { Transfer } from './balance.ts';
 import { NodeConnections, readTable } from './connections.ts';
 import { type Action, describeMoves, holdingsOf, planLayout } from './layout.ts';
 import { cancelJobs, moveAtomically } from './move-atomically.ts';
-import { type End, moveKeys, setSlots } from './move-keys.ts';
+import { countKeys, type End, moveKeys, setSlots } from './move-keys.ts';
 import type { NodeReport } from './report.ts';
 import { amendmentsOf, type Roster } from './roster.ts';
 import type { Node } from './shard.ts';
@@ -133,11 +133,8 @@ async function transfer(
     : moveKeys(flavour, source, target, slots, until, signal));
 }
 
-async function slotsWithKeys({ connection }: End, slots: readonly number[], signal: AbortSignal): Promise<number[]> {
-  const counts = await connection.callAll(
-    slots.map((slot) => ['CLUSTER', 'COUNTKEYSINSLOT', slot]),
-    signal,
-  );
+async function slotsWithKeys(end: End, slots: readonly number[], signal: AbortSignal): Promise<number[]> {
+  const counts = await countKeys(end, slots, signal);
   return slots.filter((_, index) => counts[index] !== 0);
 }
 
