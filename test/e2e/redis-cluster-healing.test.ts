@@ -1,7 +1,7 @@
 // A sharded cluster keeps its data through crashes, lost volumes and a full stop.
 import { beforeAll, expect, test } from 'vitest';
 import { Claim } from '../../src/api/core.ts';
-import { claimsOf, createCluster, podsOf, untilMessage, untilPhase, waitOn } from '../support/clusters.ts';
+import { claimsOf, createCluster, namesOf, podsOf, untilMessage, untilPhase, waitOn } from '../support/clusters.ts';
 import { useNamespace } from '../support/namespace.ts';
 import { deletePod, runInPod } from '../support/pods.ts';
 import {
@@ -68,10 +68,18 @@ test('after a stop and a start, the nodes find each other at their new addresses
   expect(await client.missing()).toEqual([]);
 });
 
-test('the slots of a shard that has lost every copy are not handed out again', async () => {
+test('the slots of a shard that has lost every copy stay unserved until they are assigned by hand', async () => {
+  const lost = await ask((await rolesIn(cluster, 2)).primary, 'cluster', 'myid');
   const allowPods = await blockNewPods(cluster.namespace);
   await Promise.all((await membersOf(cluster, 2)).map(loseVolume));
   await allowPods();
-  await untilMessage(cluster, /No shard has the data of 5461 slots/);
-  expect(await ask((await rolesIn(cluster, 2)).primary, 'cluster', 'nodes')).toMatch(/myself,master .* connected$/m);
+  await untilMessage(cluster, /No shard has the data of 5461 slots, starting with 10923-16383/);
+  const { primary } = await rolesIn(cluster, 2);
+  expect(await ask(primary, 'cluster', 'nodes')).toMatch(/myself,master .* connected$/m);
+
+  const pods = namesOf(await podsOf(cluster)).map((name) => ({ ...cluster, name }));
+  await Promise.all(pods.map((pod) => ask(pod, 'cluster', 'forget', lost)));
+  await ask(primary, 'cluster', 'addslotsrange', 10_923, 16_383);
+  await untilPhase(cluster);
+  expect(await checkOf(cluster)).toEqual(THREE_SHARDS);
 });

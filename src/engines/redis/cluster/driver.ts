@@ -155,9 +155,14 @@ async function join(connection: Connection, primary: Node, signal: AbortSignal):
   const isDeposed = !table.myself.follows && table.myself.slots.length === 0 && slots.length > 0;
   if (isDeposed && (await connection.call<number>(['DBSIZE'], signal)) > 0) await connection.call(['FLUSHALL'], signal);
 
-  const source = sourceOf(parseInfo(await connection.call(['INFO', 'replication'], signal)));
-  if (copiesFrom({ follows: table.myself.follows, source }, primary)) return;
+  const copies = async () => {
+    const source = sourceOf(parseInfo(await connection.call(['INFO', 'replication'], signal)));
+    return copiesFrom({ follows: id, source }, primary);
+  };
+  if (table.myself.follows === id && (await copies())) return;
   await connection.call(['CLUSTER', 'REPLICATE', id], signal);
+  // A server may take that for no change, if it follows that id already. It then has to join afresh.
+  if (table.myself.follows === id && !(await copies())) await connection.call(['CLUSTER', 'RESET', 'SOFT'], signal);
 }
 
 /** Redis does not tell replicas which slots are half-moved, so an heir would not send clients after the keys that have left. */
