@@ -7,6 +7,25 @@ const root = join(import.meta.dirname, '..');
 // As deep as src/cli, so that a path such as ../../chart means the same in the source and in the bundle.
 const outdir = join(root, 'dist/cli');
 
+// Importing a built-in module loads all that it can export, which for these three costs every command about 3 ms.
+// Commander needs the first two only to run other programs.
+const onFirstUse = (name) => `new Proxy({}, { get: (_, key) => process.getBuiltinModule('${name}')[key] })`;
+const standIns = {
+  'node:child_process': onFirstUse('node:child_process'),
+  'node:fs': onFirstUse('node:fs'),
+  'node:process': 'globalThis.process',
+};
+const quickCommander = {
+  name: 'quick-commander',
+  setup({ onResolve, onLoad }) {
+    const namespace = 'stand-in';
+    onResolve({ filter: /^node:/ }, ({ path, importer }) =>
+      path in standIns && /[\\/]commander[\\/]/.test(importer) ? { path, namespace } : undefined,
+    );
+    onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: `export default ${standIns[path]}` }));
+  },
+};
+
 rmSync(outdir, { recursive: true, force: true });
 await build({
   entryPoints: [join(root, 'src/cli/main.ts')],
@@ -18,8 +37,9 @@ await build({
   target: 'node20.20',
   mainFields: ['module', 'main'],
   banner: {
-    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+    js: "const require = globalThis.process.getBuiltinModule('node:module').createRequire(import.meta.url);",
   },
+  plugins: [quickCommander],
   logLevel: 'warning',
 });
 
