@@ -1,6 +1,7 @@
 // A ZooKeeper 3.8 ensemble is stopped, deleted and made again. Each test starts where the last one ended.
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Claim } from '../../src/api/core.ts';
+import { Claim, Secret } from '../../src/api/core.ts';
 import {
   accountOf,
   changeComponent,
@@ -16,7 +17,7 @@ import {
   waitOn,
 } from '../support/clusters.ts';
 import { useNamespace } from '../support/namespace.ts';
-import { logsOf } from '../support/pods.ts';
+import { logsOf, tryInPod } from '../support/pods.ts';
 import { client } from '../support/sandbox.ts';
 import { expectEnsemble, expectRolesToMatch } from '../support/zookeeper-checks.ts';
 import { childrenOf, fourLetters, modesOf, serverOf, zkCli, zookeeperSpec } from '../support/zookeeper.ts';
@@ -105,4 +106,20 @@ test('empty members never found a second ensemble, even as a majority', async ()
   await waitOn(cluster, 'the empty servers to hold an election', haveVoted);
   expect(Object.values(await modesOf(cluster))).toEqual([undefined, undefined, undefined]);
   await untilMessage(cluster, /a server with an empty disk does not vote/);
+});
+
+test('the documented way to go on from the one survivor brings its data back to all', async () => {
+  const manual = readFileSync(new URL('../../docs/zookeeper.md', import.meta.url), 'utf8');
+  const [, command] = /^kubectl exec C-K-1 -- bash -c '(.*)'$/m.exec(manual);
+  await tryInPod(server(1), ['bash', '-c', command]);
+  await untilPhase(cluster);
+  expect(await childrenOf(server(0), '/kept')).toEqual(['first']);
+});
+
+test('a new password does not hold up a scale-in that comes with it', async () => {
+  const secret = { namespace, name: 'zk-zookeeper-account-admin' };
+  await client.patch(Secret, secret, { stringData: { password: 'a new one' } });
+  await changeComponent(cluster, { replicas: 2 });
+  await expectEnsemble(cluster, [0, 1]);
+  expect((await client.get(Secret, secret)).data['password-in-use']).toBe(btoa('a new one'));
 });
