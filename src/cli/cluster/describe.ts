@@ -64,6 +64,7 @@ async function accountSecrets({ client, namespace }: Session, cluster: string): 
     });
     return (items ?? []).map(({ metadata }) => ({
       account: metadata.labels?.[LABEL.account] ?? '',
+      component: metadata.labels?.[LABEL.component],
       secret: metadata.name,
     }));
   } catch (error) {

@@ -10,6 +10,8 @@ import { isShard, type Part, partsOf, shortNameOf } from './parts.ts';
 
 export interface AccountSecret {
   readonly account: string;
+  /** Absent for a Secret that shards share. */
+  readonly component?: string;
   readonly secret: string;
 }
 
@@ -24,7 +26,8 @@ export interface Sighting {
 export function headlineOf({ metadata, status }: Cluster): string {
   if (!status?.phase) return `${paintPhase('Pending')}: Waiting for the operator to see it`;
   const isBehind = status.observedGeneration !== metadata.generation;
-  const message = isBehind ? 'Waiting for the operator to see the last edit' : oneLine(status.message);
+  const news = metadata.deletionTimestamp ? 'deletion' : 'last edit';
+  const message = isBehind ? `Waiting for the operator to see the ${news}` : oneLine(status.message);
   return [paintPhase(status.phase), message].filter(Boolean).join(': ');
 }
 
@@ -97,10 +100,24 @@ function endpointRow({ metadata, spec, status }: Service): Row {
   return [`${metadata.name}.${metadata.namespace}.svc`, target, ports.join(', '), reach ?? ''];
 }
 
+/** A headless Service is for the members, unless their component has no other way in. */
+function endpointsOf({ services = [] }: Sighting): Service[] {
+  const isHeadless = ({ spec }: Service) => spec?.clusterIP === 'None';
+  const served = new Set(services.filter((service) => !isHeadless(service)).map(shortNameOf));
+  return services.filter((service) => !isHeadless(service) || !served.has(shortNameOf(service)));
+}
+
+/** Each shard's copy of a shared Secret is left out. */
+function accountsOf({ components, accounts = [] }: Sighting): AccountSecret[] {
+  const shards = new Set(components.filter(isShard).map(shortNameOf));
+  const shared = new Set(accounts.filter(({ component }) => !component).map(({ account }) => account));
+  return accounts.filter(({ account, component = '' }) => !(shards.has(component) && shared.has(account)));
+}
+
 export function pictureOf(sighting: Sighting): string[] {
-  const { cluster, services = [], accounts = [] } = sighting;
+  const { cluster } = sighting;
   const { metadata, spec } = cluster;
-  const endpoints = services.filter((service) => service.spec?.clusterIP !== 'None').map(endpointRow);
+
   return [
     ...columns([
       ['Cluster:', `${metadata.name}, in namespace ${metadata.namespace}, ${ageOf(metadata.creationTimestamp)} old`],
@@ -109,7 +126,7 @@ export function pictureOf(sighting: Sighting): string[] {
       ['Status:', headlineOf(cluster)],
     ]),
     ...section('Topology', topologyOf(sighting).picture),
-    ...section('Endpoints', columns(endpoints)),
-    ...section('Accounts', columns(accounts.map(({ account, secret }) => [account, `Secret ${secret}`]))),
+    ...section('Endpoints', columns(endpointsOf(sighting).map(endpointRow))),
+    ...section('Accounts', columns(accountsOf(sighting).map(({ account, secret }) => [account, `Secret ${secret}`]))),
   ];
 }

@@ -6,7 +6,7 @@ import { catalogueOf } from '../../controllers/definitions/catalogue.ts';
 import { fateOfClaims } from './delete.ts';
 import { pickMember } from './members.ts';
 import { partsOf } from './parts.ts';
-import { headlineOf, topologyOf } from './picture.ts';
+import { headlineOf, pictureOf, topologyOf } from './picture.ts';
 import { PLANS } from './work.ts';
 
 const volumeClaimTemplates = [{ name: 'data', spec: { resources: { requests: { storage: '1Gi' } } } }];
@@ -127,6 +127,26 @@ test('the topology hangs members from shards, with their roles and lag', () => {
     '   ├─ db-shard-b-0   follower   serving   1,000+ writes behind',
     '   └─ db-shard-b-1   leader     serving',
   ]);
+});
+
+test("describe shows a shard's headless Service and the shared Secret, and neither's needless twin", () => {
+  const service = (name, component, clusterIP) => ({
+    metadata: { name, labels: componentLabels('db', component) },
+    spec: { clusterIP },
+  });
+  const services = [
+    service('front', 'main', '10.0.0.1'),
+    service('back', 'main', 'None'),
+    service('only', 'shard-a', 'None'),
+  ];
+  const accounts = [
+    { account: 'root', secret: 'shared' },
+    { account: 'root', component: 'shard-a', secret: 'copy' },
+  ];
+  const cluster = { ...mixed.cluster, spec: { ...mixed.cluster.spec, terminationPolicy: 'Delete' } };
+  const picture = pictureOf({ ...mixed, cluster, services, accounts }).join('\n');
+  expect(picture).toMatch(/front\.[^]*only\.[^]*Secret shared/);
+  expect(picture).not.toMatch(/back\.|Secret copy/);
 });
 
 test("the headline is one line, cannot steer the terminal, and does not pass an old status for the present spec's", () => {
