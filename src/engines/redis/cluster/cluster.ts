@@ -72,5 +72,7 @@ export function clusterEngine(flavour: Flavour): Engine {
     defaults: { [config]: { ...server.defaults[config], 'hold.sh': hold } },
     connect: (link) => connect(flavour, tuning, link),
     shard: (dial) => shard(flavour, dial),
+    // Without -c, a key of another shard gets a redirection and no answer.
+    client: (words) => [`${flavour.program}-cli`, '-c', ...words],
   };
 }
