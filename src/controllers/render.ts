@@ -2,7 +2,7 @@
 import type { KubeObject } from '../api/kind.ts';
 import type { ResolvedCluster } from './cluster/resolve.ts';
 import { accountsOf, secretOf } from './component/accounts.ts';
-import { overridesOf } from './component/apply.ts';
+import { overridesOf } from './component/overrides.ts';
 import { claimsOf } from './component/claims.ts';
 import { configMapsOf } from './component/files.ts';
 import { podOf } from './component/pod.ts';

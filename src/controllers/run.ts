@@ -14,6 +14,7 @@ import { WorkQueue } from '../kube/queue.ts';
 import { clusterController } from './cluster/controller.ts';
 import { componentController } from './component/controller.ts';
 import { Monitors } from './component/monitors.ts';
+import { shardingOf } from './component/overrides.ts';
 import { trimPod } from './component/pod.ts';
 import type { Context, ControllerFactory } from './controller.ts';
 import { definitionController, watchDefinitions } from './definitions/controller.ts';
@@ -49,7 +50,7 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
   };
   store.watch(Component, { indexes });
   store.watch(Claim, { labelSelector: MANAGED, indexes });
-  store.watch(ComponentParameter);
+  store.watch(ComponentParameter, { indexes: { sharding: shardingOf } });
   watchRequests(store);
   store.watch(Pod, { labelSelector: MANAGED, trim: trimPod });
   for (const kind of [Service, Secret, ConfigMap, DisruptionBudget] as Kind[])

@@ -28,6 +28,13 @@ export function isRace(error: unknown): boolean {
   return isApiError(error, 404) || (isApiError(error, 409) && error.reason === 'Conflict');
 }
 
+/** Lets every write run to its end, and returns what failed. */
+export async function failuresOf(...writes: Promise<unknown>[]): Promise<unknown[]> {
+  return (await Promise.allSettled(writes)).flatMap((result) =>
+    result.status === 'rejected' ? [result.reason as unknown] : [],
+  );
+}
+
 /** An object that Keelson wants to make exists already, and belongs to something else. */
 export class NameTaken extends Error {
   constructor({ kind, metadata }: KubeObject) {

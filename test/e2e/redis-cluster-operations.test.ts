@@ -104,6 +104,10 @@ test('a HorizontalScaling with `shards` ends when the new shard has its share', 
   expect(await client.missing()).toEqual([]);
 });
 
+test('the new shard has the parameters that were set before it came', async () => {
+  expect(await ask((await rolesIn(cluster, 3)).primary, 'config', 'get', 'maxmemory-policy')).toContain('volatile-lfu');
+});
+
 test('a drain that runs out of time leaves the shard and says why, and goes on with a longer budget', async () => {
   const { primary } = await rolesIn(cluster, 3);
   await ask(primary, 'config', 'set', 'rdb-key-save-delay', 200_000);

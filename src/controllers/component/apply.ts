@@ -1,14 +1,13 @@
 // Writes the objects that a component needs, where they differ, and removes those that it no longer does.
 import { Claim, ConfigMap, DisruptionBudget, Pod, Service } from '../../api/core.ts';
 import type { Kind, KubeObject } from '../../api/kind.ts';
-import { ComponentParameter } from '../../api/kinds.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import { isReady } from '../../api/pod-state.ts';
-import type { Store } from '../store.ts';
+import { failuresOf, type Store } from '../store.ts';
 import { forgetFormerPasswords } from './accounts.ts';
 import { claimsOf, ensureClaim } from './claims.ts';
 import { configMapsOf } from './files.ts';
-import { keptObject, metadataPatch } from './metadata.ts';
+import { metadataPatch } from './metadata.ts';
 import { liveMetadataOf, podOf } from './pod.ts';
 import type { Resolved } from './resolve.ts';
 import { budgetOf, servicesOf } from './services.ts';
@@ -27,7 +26,7 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
   );
   const toCreate = podsToCreate(situation);
 
-  const results = await Promise.allSettled([
+  return failuresOf(
     files,
     ...members.map(async (member) => {
       if (member.pod) await files.then(() => relabel(store, situation, member));
@@ -39,10 +38,9 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
     }),
     converge(store, resolved, Service, servicesOf(resolved, members)),
     converge(store, resolved, DisruptionBudget, [budgetOf(resolved, members)]),
-    ensureOverrides(store, situation),
+
     forgetFormerPasswords(store, members.every(({ pod, change }) => pod && change === 'none') ? stored.secrets : []),
-  ]);
-  return results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
+  );
 }
 
 async function converge<T extends KubeObject>(
@@ -104,17 +102,4 @@ export function roleLabelOf({ resolved, members }: Situation, { pod, role, servi
   const last = pod?.metadata.labels?.[LABEL.role];
   const isExclusive = resolved.definition.spec.roles?.some(({ name, isExclusive }) => name === last && isExclusive);
   return isExclusive && members.some((other) => other.role === last) ? undefined : last;
-}
-
-export function overridesOf(resolved: Resolved): ComponentParameter {
-  return {
-    ...keptObject(ComponentParameter, resolved, resolved.name),
-    spec: { clusterName: resolved.cluster, componentName: resolved.shortName },
-  };
-}
-
-/** It is the user's to edit, so it is only ever created. Kept volumes keep it, as they may depend on its values. */
-async function ensureOverrides(store: Store, { resolved, stored }: Situation): Promise<void> {
-  if (!stored.overrides && resolved.parameterFiles.length > 0)
-    await store.create(ComponentParameter, overridesOf(resolved));
 }

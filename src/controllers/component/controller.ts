@@ -9,13 +9,14 @@ import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
 import { onDefinitionChange } from '../definitions/controller.ts';
 import { same } from '../digest.ts';
-import { isRace } from '../store.ts';
+import { failuresOf, isRace } from '../store.ts';
 import { ensureAccounts } from './accounts.ts';
 import { start } from './act.ts';
 import { apply } from './apply.ts';
 import { decide } from './decide.ts';
 import { finalize } from './finalize.ts';
 import type { Monitor } from './monitor.ts';
+import { ensureOverrides } from './overrides.ts';
 import { judgeParameters } from './parameter-trial.ts';
 import { peersOf, siblingsOf } from './peers.ts';
 import { UnreadableRecord, writeRecord } from './record.ts';
@@ -98,15 +99,12 @@ async function halt({ store, record }: Context, component: Component, problem: s
 async function reconcile(context: Context, resolved: Resolved, monitor: Monitor): Promise<Outcome> {
   const { store } = context;
   const { component } = resolved;
-  const errors: unknown[] = [];
-  await ensureAccounts(store, resolved).catch((error: unknown) => errors.push(error));
+  const errors = await failuresOf(ensureAccounts(store, resolved), ensureOverrides(store, resolved));
 
   const situation = observe(context, resolved, monitor);
-  const recorded = await writeRecord(store, resolved, situation.record).then(
-    () => true,
-    (error: unknown) => !errors.push(error),
-  );
-  if (recorded) errors.push(...(await apply(store, situation)));
+  const unrecorded = await failuresOf(writeRecord(store, resolved, situation.record));
+  const recorded = unrecorded.length === 0;
+  errors.push(...(recorded ? await apply(store, situation) : unrecorded));
 
   const decision = decide(situation);
   if (recorded && situation.informed) start(context, monitor, situation, decision);
