@@ -16,6 +16,8 @@ export interface BenchedEngine {
   readonly smallest: Partial<ComponentSpec>;
   /** The lines with which a server logs that it has begun to serve, and to lead. */
   readonly logs: { readonly serving: RegExp; readonly leading: RegExp };
+  /** Set if the servers choose no leader by themselves, so that the floor only starts them. */
+  readonly needsOperator?: boolean;
   /** Asks the servers, not the labels. */
   leaderOf(cluster: Located): Promise<Located>;
   crash(pod: Located): Promise<void>;

@@ -16,7 +16,7 @@ export interface Floor {
   create(): Promise<number>;
   scaleOut(): Promise<number>;
   scaleIn(): Promise<number>;
-  restart(leader: Located): Promise<number>;
+  restart(leader: Located | undefined): Promise<number>;
   /** Restarts these pods all at once. */
   replace(isDue: (pod: string) => boolean): Promise<number>;
   remove(): Promise<number>;
@@ -62,7 +62,7 @@ export function floorOf(engine: Floored, cluster: Located): Floor {
     scaleOut: () => start([...five.filter(({ kind }) => kind === ConfigMap), ...added]),
     scaleIn: () => stop(added),
     async restart(leader) {
-      const leads = (part: Part) => Number(nameOf(part) === leader.name);
+      const leads = (part: Part) => Number(nameOf(part) === leader?.name);
       const members = three.filter(
         (part) => isPod(part) && part.object.metadata.labels?.[LABEL.component] === engine.component,
       );

@@ -46,7 +46,7 @@ async function directly({ engine, namespace, rows }: Context, name: string): Pro
   const samples = [await timed(() => floor.create())];
   if (rows.includes(2)) {
     samples.push(await timed(() => floor.scaleOut()), await timed(() => floor.scaleIn()));
-    const leader = await engine.leaderOf(cluster);
+    const leader = engine.needsOperator ? undefined : await engine.leaderOf(cluster);
     samples.push(await timed(() => floor.restart(leader)));
   }
   await floor.remove();

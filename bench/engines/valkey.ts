@@ -8,7 +8,7 @@ export const valkey: BenchedEngine = {
   service: 'valkey-valkey',
   spec: (fields) => replicationSpec('valkey', fields),
   smallest: { resources: { requests: { memory: '16Mi' }, limits: { memory: '64Mi' } } },
-  // Without an operator nobody links the servers or briefs the Sentinels, so the floor only starts them.
+  needsOperator: true,
   logs: { serving: /Ready to accept connections|Sentinel ID is/, leading: /(PRIMARY|MASTER) MODE enabled/ },
   leaderOf: (cluster) => primaryOf(cluster),
   // A server that exits is back before Sentinel notices. One that hangs is replaced by Sentinel, under any operator.
