@@ -2,13 +2,13 @@
 import { expect, test } from 'vitest';
 import { kubeconfigPath } from '../../src/sandbox/index.ts';
 import { claimsOf, podsOf, rolesOf } from '../support/clusters.ts';
-import { startKeelson } from '../support/keelson.ts';
+import { bundle, startKeelson } from '../support/keelson.ts';
 import { useNamespace } from '../support/namespace.ts';
 
 const zk = { namespace: useNamespace('cli'), name: 'zk' };
 
 const attempt = (line, input?) =>
-  startKeelson(`-n ${zk.namespace} cluster ${line}`, { KUBECONFIG: kubeconfigPath }, input).ended;
+  startKeelson(`-n ${zk.namespace} cluster ${line}`, { KUBECONFIG: kubeconfigPath }, input, bundle).ended;
 
 async function run(line, input?) {
   const { code, stdout, stderr } = await attempt(line, input);
@@ -18,6 +18,7 @@ async function run(line, input?) {
 
 test('a Cluster is created, written to, operated and deleted, and its volumes stay', async () => {
   await run('create zookeeper zk --storage 1 --wait');
+  expect(await run('list zk -o yaml')).toContain('phase: Running');
   await run('connect zk -- create /greeting hello');
   expect(await attempt('connect zk -- get /absent')).toMatchObject({ code: 1 });
 

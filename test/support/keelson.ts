@@ -1,12 +1,14 @@
-// Runs the `keelson` command from its source, as a user would.
+// Runs the `keelson` command as a user would.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 
-const main = join(import.meta.dirname, '../../src/cli/main.ts');
+const source = join(import.meta.dirname, '../../src/cli/main.ts');
+/** The command as it is shipped. `npm test` builds it first. */
+export const bundle = join(import.meta.dirname, '../../bin/keelson');
 
 /** `output` grows while the command runs, and `ended` gives it with the exit code. Words are split at spaces. */
-export function startKeelson(line: string, variables: Readonly<Record<string, string>>, input = '') {
+export function startKeelson(line: string, variables: Readonly<Record<string, string>>, input = '', main = source) {
   const child = spawn(process.execPath, [main, ...line.split(' ')], {
     env: { ...process.env, NO_COLOR: '1', ...variables },
   });

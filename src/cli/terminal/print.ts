@@ -35,9 +35,7 @@ export const listOfObjects = (objects: readonly KubeObject[]) => ({
 
 export async function serialise(value: unknown, format: 'json' | 'yaml'): Promise<string> {
   if (format === 'json') return `${JSON.stringify(value, undefined, 2)}\n`;
-  const { stringify } = await import('yaml');
-  // Kubernetes reads YAML 1.1, in which an unquoted `on` or `no` is a boolean.
-  return stringify(value, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 });
+  return (await import('./yaml.ts')).toYaml(value);
 }
 
 export async function printObject(object: KubeObject, format: 'json' | 'yaml' | 'name'): Promise<void> {
