@@ -62,6 +62,12 @@ export function revisionsOf(
   };
 }
 
+/** A node enforces whole bytes, so it reports a limit such as 1.1Gi rounded up. */
+function enforced(limits?: Readonly<Record<string, Quantity>>) {
+  const { memory, ...others } = amounts(limits);
+  return { ...others, memory: memory && Math.ceil(memory) };
+}
+
 export function changeOf({ metadata: { annotations }, spec, status }: Pod, wanted: Revisions): Change {
   if (annotations?.[ANNOTATION.revision] !== wanted.pod) return 'restart';
   if (annotations[ANNOTATION.resources] !== wanted.resources) return 'resize';
@@ -71,6 +77,6 @@ export function changeOf({ metadata: { annotations }, spec, status }: Pod, wante
   if (condition('PodResizePending')) return 'restart';
   const main = spec?.containers[0];
   const inForce = status?.containerStatuses?.find(({ name }) => name === main?.name)?.resources;
-  const behind = inForce !== undefined && !same(amounts(inForce.limits), amounts(main?.resources?.limits));
+  const behind = inForce !== undefined && !same(enforced(inForce.limits), enforced(main?.resources?.limits));
   return behind || condition('PodResizeInProgress') ? 'resizing' : 'none';
 }
