@@ -3,21 +3,23 @@ import { Component } from '../src/api/kinds.ts';
 import { ANNOTATION } from '../src/api/labels.ts';
 import { createCluster, deleteCluster, podsOf, untilPhase, waitOn } from '../test/support/clusters.ts';
 import { historyOf } from '../test/support/history.ts';
-import { ask, editSharding, setShards, shardedSpec, startClient } from '../test/support/redis-cluster.ts';
+import { runInPod } from '../test/support/pods.ts';
+import { editSharding, setShards, shardedSpec, startClient } from '../test/support/redis-cluster.ts';
+import { cli } from '../test/support/redis.ts';
 import type { Located } from '../test/support/sandbox.ts';
 import { floorOf } from './floor.ts';
 import { repeat, type Settings, timed, timeToRunning } from './measure.ts';
 import type { Result, Sample } from './report.ts';
 
 const SERVERS = [
-  { title: 'Redis 7.2, key by key', definition: 'redis-cluster', version: '7.2.4' },
-  { title: 'Redis 8, atomic', definition: 'redis-cluster', version: '8.6.3' },
-  { title: 'Valkey 9, atomic', definition: 'valkey-cluster', version: '9.1.0' },
+  { title: 'Redis 7.2, key by key', flavour: 'redis', version: '7.2.4' },
+  { title: 'Redis 8, atomic', flavour: 'redis', version: '8.6.3' },
+  { title: 'Valkey 9, atomic', flavour: 'valkey', version: '9.1.0' },
 ] as const;
 
 type Server = (typeof SERVERS)[number];
 
-const specOf = ({ definition, version }: Server, shards: number) => shardedSpec(definition, version, shards);
+const specOf = ({ flavour, version }: Server, shards: number) => shardedSpec(`${flavour}-cluster`, version, shards);
 
 /** The floor's three and five members stand for as many shards, and `extra` more. */
 const floorFor = (server: Server, cluster: Located, extra = 0) =>
@@ -126,11 +128,12 @@ async function rebalance(server: Server, cluster: Located, keys: number): Promis
     pods.filter(({ metadata }) => metadata.name.endsWith(ordinal)).map(({ status }) => `${status?.podIP}:6379`),
   );
   const last = { namespace: cluster.namespace, name: `${cluster.name}-shard-003-0` };
-  await ask(last, '--cluster', 'create', ...addresses, '--cluster-replicas', 1, '--cluster-yes');
-  await waitOn(cluster, 'the nodes to agree', () => ask(last, '--cluster', 'check', '127.0.0.1:6379'));
-  const weight = `${await ask(last, 'cluster', 'myid')}=0`;
+  await cli(last, '--cluster', 'create', ...addresses, '--cluster-replicas', '1', '--cluster-yes');
+  await waitOn(cluster, 'the nodes to agree', () => cli(last, '--cluster', 'check', '127.0.0.1:6379'));
+  const weight = `${await cli(last, 'cluster', 'myid')}=0`;
   const sample = await withKeys(cluster, keys, async () => {
-    await ask(last, '--cluster', 'rebalance', '127.0.0.1:6379', '--cluster-weight', weight);
+    const command = [`${server.flavour}-cli`, '--cluster', 'rebalance', '127.0.0.1:6379', '--cluster-weight', weight];
+    await runInPod(last, command, { seconds: 1800 });
     return Date.now();
   });
   await floor.remove();

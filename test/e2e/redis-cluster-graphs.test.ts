@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { createCluster, untilPhase } from '../support/clusters.ts';
 import { useNamespace } from '../support/namespace.ts';
 import { runInPod } from '../support/pods.ts';
-import { ask, checkOf, FOUR_SHARDS, reshard, rolesIn, shardedSpec, THREE_SHARDS } from '../support/redis-cluster.ts';
+import { checkOf, FOUR_SHARDS, reshard, rolesIn, shardedSpec, THREE_SHARDS } from '../support/redis-cluster.ts';
+import { cli } from '../support/redis.ts';
 
 const cluster = { namespace: useNamespace('graphs'), name: 'falkordb' };
 const GRAPHS = Array.from({ length: 24 }, (_, number) => `graph${number}`);
@@ -38,7 +39,7 @@ test('nodes, edges and indexes are the same after a shard has come and gone', as
 
   await reshard(cluster, 4);
   expect(await checkOf(cluster)).toEqual(FOUR_SHARDS);
-  expect(await ask((await rolesIn(cluster, 3)).primary, 'graph.list')).toMatch(/graph\d+/);
+  expect(await cli((await rolesIn(cluster, 3)).primary, 'graph.list')).toMatch(/graph\d+/);
   expect(await survey()).toEqual(whole);
 
   await reshard(cluster, 3);

@@ -5,10 +5,8 @@ import { claimsOf, createCluster, namesOf, podsOf, untilMessage, untilPhase, wai
 import { useNamespace } from '../support/namespace.ts';
 import { deletePod, runInPod } from '../support/pods.ts';
 import {
-  ask,
   checkOf,
   type Client,
-  crash,
   editSharding,
   membersOf,
   rolesIn,
@@ -16,6 +14,7 @@ import {
   startClient,
   THREE_SHARDS,
 } from '../support/redis-cluster.ts';
+import { cli, crashServer } from '../support/redis.ts';
 import { blockNewPods, client as api, type Located } from '../support/sandbox.ts';
 
 const cluster = { namespace: useNamespace('shard-healing'), name: 'valkey' };
@@ -41,18 +40,18 @@ async function loseVolume(pod: Located): Promise<void> {
 test('a primary that comes back empty before anyone misses it does not wipe its replica', async () => {
   const { primary, replica } = await rolesIn(cluster, 0);
   await runInPod(primary, ['rm', '-rf', '/data/appendonlydir', '/data/dump.rdb']);
-  await crash(primary);
+  await crashServer(primary);
   await untilLedBy(0, replica);
   expect(await client.missing()).toEqual([]);
 });
 
 test("a primary's lost volume is filled again, and its old node is forgotten", async () => {
   const { primary, replica } = await rolesIn(cluster, 1);
-  const id = await ask(primary, 'cluster', 'myid');
+  const id = await cli(primary, 'cluster', 'myid');
   await loseVolume(primary);
   await untilLedBy(1, replica);
   await expect.poll(() => checkOf(cluster)).toEqual(THREE_SHARDS);
-  expect(await ask(replica, 'cluster', 'nodes')).not.toContain(`${id} `);
+  expect(await cli(replica, 'cluster', 'nodes')).not.toContain(`${id} `);
   expect(await client.missing()).toEqual([]);
 });
 
@@ -69,17 +68,18 @@ test('after a stop and a start, the nodes find each other at their new addresses
 });
 
 test('the slots of a shard that has lost every copy stay unserved until they are assigned by hand', async () => {
-  const lost = await ask((await rolesIn(cluster, 2)).primary, 'cluster', 'myid');
   const allowPods = await blockNewPods(cluster.namespace);
   await Promise.all((await membersOf(cluster, 2)).map(loseVolume));
   await allowPods();
   await untilMessage(cluster, /No shard has the data of 5461 slots, starting with 10923-16383/);
   const { primary } = await rolesIn(cluster, 2);
-  expect(await ask(primary, 'cluster', 'nodes')).toMatch(/myself,master .* connected$/m);
+  expect(await cli(primary, 'cluster', 'nodes')).toMatch(/myself,master .* connected$/m);
 
+  const table = await cli((await rolesIn(cluster, 0)).primary, 'cluster', 'nodes');
+  const [, lost = ''] = /^(\w+) .* 10923-16383$/m.exec(table) ?? [];
   const pods = namesOf(await podsOf(cluster)).map((name) => ({ ...cluster, name }));
-  await Promise.all(pods.map((pod) => ask(pod, 'cluster', 'forget', lost)));
-  await ask(primary, 'cluster', 'addslotsrange', 10_923, 16_383);
+  await Promise.all(pods.map((pod) => cli(pod, 'cluster', 'forget', lost)));
+  expect(await cli(primary, 'cluster', 'addslotsrange', '10923', '16383')).toBe('OK');
   await untilPhase(cluster);
   expect(await checkOf(cluster)).toEqual(THREE_SHARDS);
 });

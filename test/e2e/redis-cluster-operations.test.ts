@@ -13,7 +13,6 @@ import {
 } from '../support/clusters.ts';
 import { useNamespace } from '../support/namespace.ts';
 import {
-  ask,
   checkOf,
   type Client,
   FOUR_SHARDS,
@@ -23,6 +22,7 @@ import {
   startClient,
   THREE_SHARDS,
 } from '../support/redis-cluster.ts';
+import { cli } from '../support/redis.ts';
 import { requestsFor } from '../support/requests.ts';
 import { client as api } from '../support/sandbox.ts';
 
@@ -83,7 +83,7 @@ test('a Reconfiguring reaches every member without a restart', async () => {
   const parameters = [{ key: 'maxmemory-policy', value: 'volatile-lfu' }];
   await requests.run({ type: 'Reconfiguring', reconfigures: [{ componentName, parameters }] });
   for (const name of Object.keys(before)) {
-    expect(await ask({ namespace, name }, 'config', 'get', 'maxmemory-policy')).toContain('volatile-lfu');
+    expect(await cli({ namespace, name }, 'config', 'get', 'maxmemory-policy')).toContain('volatile-lfu');
   }
   expect(await incarnationsOf(cluster)).toEqual(before);
 });
@@ -98,26 +98,26 @@ test('a Restart replaces every pod, and loses no write', async () => {
 test('a HorizontalScaling with `shards` ends when the new shard has its share', async () => {
   await requests.run({ type: 'HorizontalScaling', horizontalScaling: [{ componentName, shards: 4 }] });
   expect(await checkOf(cluster)).toEqual(FOUR_SHARDS);
-  expect(await ask((await rolesIn(cluster, 3)).primary, 'cluster', 'migration', 'status', 'all')).toContain(
+  expect(await cli((await rolesIn(cluster, 3)).primary, 'cluster', 'migration', 'status', 'all')).toContain(
     'completed',
   );
   expect(await client.missing()).toEqual([]);
 });
 
 test('the new shard has the parameters that were set before it came', async () => {
-  expect(await ask((await rolesIn(cluster, 3)).primary, 'config', 'get', 'maxmemory-policy')).toContain('volatile-lfu');
+  expect(await cli((await rolesIn(cluster, 3)).primary, 'config', 'get', 'maxmemory-policy')).toContain('volatile-lfu');
 });
 
 test('a drain that runs out of time leaves the shard and says why, and goes on with a longer budget', async () => {
   const { primary } = await rolesIn(cluster, 3);
-  await ask(primary, 'config', 'set', 'rdb-key-save-delay', 200_000);
+  await cli(primary, 'config', 'set', 'rdb-key-save-delay', '200000');
   await setShards(cluster, 3);
   await untilMessage(cluster, /redis-shard-003 was not emptied within 3 s and stays, with 4096 slots/);
   await untilPhase(cluster, 'Abnormal');
   expect(namesOf(await podsOf(cluster, 'shard-003'))).toHaveLength(2);
   expect(await checkOf(cluster)).toEqual(FOUR_SHARDS);
 
-  await ask(primary, 'config', 'set', 'rdb-key-save-delay', 0);
+  await cli(primary, 'config', 'set', 'rdb-key-save-delay', '0');
   await setBudget(3600);
   await untilPhase(cluster);
   expect(await checkOf(cluster)).toEqual(THREE_SHARDS);

@@ -4,10 +4,8 @@ import { claimsOf, createCluster, deleteCluster, podsOf, uidsOf, untilPhase, wai
 import { useNamespace } from '../support/namespace.ts';
 import { killOperator } from '../support/operator.ts';
 import {
-  ask,
   checkOf,
   type Client,
-  crash,
   FOUR_SHARDS,
   reshard,
   rolesIn,
@@ -16,6 +14,7 @@ import {
   startClient,
   THREE_SHARDS,
 } from '../support/redis-cluster.ts';
+import { cli, crashServer } from '../support/redis.ts';
 import type { Located } from '../support/sandbox.ts';
 
 const namespace = useNamespace('resharding');
@@ -25,20 +24,20 @@ type Brake = (cluster: Located) => Promise<{ bites(): Promise<boolean>; lift(): 
 
 const slowSnapshot: Brake = async (cluster) => {
   const { primary } = await rolesIn(cluster, 3);
-  await ask(primary, 'config', 'set', 'rdb-key-save-delay', 200_000);
+  await cli(primary, 'config', 'set', 'rdb-key-save-delay', '200000');
   return {
-    bites: async () => /waiting-to-snapshot|\nsnapshotting/.test(await ask(primary, 'cluster', 'getslotmigrations')),
-    lift: () => ask(primary, 'config', 'set', 'rdb-key-save-delay', 0),
+    bites: async () => /waiting-to-snapshot|\nsnapshotting/.test(await cli(primary, 'cluster', 'getslotmigrations')),
+    lift: () => cli(primary, 'config', 'set', 'rdb-key-save-delay', '0'),
   };
 };
 
 /** The second receiver takes only some keys, so each open slot has keys at both ends. */
 const choosyReceiver: Brake = async (cluster) => {
   const { primary } = await rolesIn(cluster, 1);
-  await ask(primary, 'acl', 'setuser', 'keelson', 'resetkeys', '~*[0-4]?');
+  await cli(primary, 'acl', 'setuser', 'keelson', 'resetkeys', '~*[0-4]?');
   return {
-    bites: async () => (await ask(primary, 'cluster', 'nodes')).includes('-<-'),
-    lift: () => ask(primary, 'acl', 'setuser', 'keelson', 'allkeys'),
+    bites: async () => (await cli(primary, 'cluster', 'nodes')).includes('-<-'),
+    lift: () => cli(primary, 'acl', 'setuser', 'keelson', 'allkeys'),
   };
 };
 
@@ -70,7 +69,7 @@ describe.each([
     expect(await checkOf(cluster)).toEqual(THREE_SHARDS);
     await reshard(cluster, 4);
     expect(await checkOf(cluster)).toEqual(FOUR_SHARDS);
-    expect(await ask((await rolesIn(cluster, 0)).primary, 'info', 'commandstats')).toContain(`cmdstat_${command}:`);
+    expect(await cli((await rolesIn(cluster, 0)).primary, 'info', 'commandstats')).toContain(`cmdstat_${command}:`);
     expect(await client.missing()).toEqual([]);
   });
 
@@ -90,8 +89,8 @@ describe.each([
     await stuckInMidDrain();
     expect(await claimsOf(cluster, 'shard-003')).toHaveLength(2);
     await killOperator();
-    await crash(source.primary);
-    await crash(receiver.primary);
+    await crashServer(source.primary);
+    await crashServer(receiver.primary);
     await untilPhase(cluster);
     expect(await checkOf(cluster)).toEqual(THREE_SHARDS);
     await expect.poll(() => claimsOf(cluster, 'shard-003')).toEqual([]);

@@ -3,7 +3,8 @@ import { build } from 'esbuild';
 import type { ShardingSpec } from '../../src/api/cluster.ts';
 import { accountOf, claimTemplate, type ClusterSpec, editCluster, podsOf, untilPhase, waitOn } from './clusters.ts';
 import { untilOperatorReady } from './operator.ts';
-import { runInPod, tryInPod } from './pods.ts';
+import { runInPod } from './pods.ts';
+import { cli } from './redis.ts';
 import type { Located } from './sandbox.ts';
 import { startWriter } from './writer.ts';
 
@@ -26,24 +27,6 @@ export async function reshard(cluster: Located, shards: number): Promise<void> {
   await untilPhase(cluster);
 }
 
-/** Enough to store, read or move a million keys on a busy machine. */
-const seconds = 600;
-
-const cli = (words: readonly (string | number)[]) => [
-  'sh',
-  '-c',
-  'exec "$PROGRAM-cli" "$@"',
-  '-',
-  ...words.map(String),
-];
-
-/** Runs the server's own client in its pod. */
-export const ask = async (pod: Located, ...words: (string | number)[]) =>
-  (await runInPod(pod, cli(words), { seconds })).trim();
-
-/** Ends the server with no hand-over and no wait for its replicas. Its container then restarts. */
-export const crash = (pod: Located) => tryInPod(pod, cli(['shutdown', 'nosave', 'now']));
-
 /** Shard 2 is `shard-002`. */
 export async function membersOf(cluster: Located, shard: number) {
   const pods = await podsOf(cluster, `shard-00${shard}`);
@@ -54,7 +37,7 @@ export async function membersOf(cluster: Located, shard: number) {
 export function rolesIn(cluster: Located, shard: number): Promise<{ primary: Located; replica: Located }> {
   return waitOn(cluster, `a primary and a replica in shard ${shard}`, async () => {
     const members = await membersOf(cluster, shard);
-    const roles = await Promise.all(members.map((pod) => ask(pod, 'role')));
+    const roles = await Promise.all(members.map((pod) => cli(pod, 'role')));
     const [primary, replica] = [/^master/, /^slave[^]*connected/].map((role) =>
       members.find((_, index) => role.test(roles[index] ?? '')),
     );
@@ -65,15 +48,18 @@ export function rolesIn(cluster: Located, shard: number): Promise<{ primary: Loc
 /** What the engine's own check finds, from the first shard: each primary's slots, and how many nodes there are. */
 export async function checkOf(cluster: Located) {
   const { primary } = await rolesIn(cluster, 0);
-  const findings = await ask(primary, '--cluster', 'check', '127.0.0.1:6379');
+  const findings = await cli(primary, '--cluster', 'check', '127.0.0.1:6379');
   return {
     slots: [...findings.matchAll(/\| (\d+) slots \|/g)].map(([, slots]) => Number(slots)).sort((a, b) => a - b),
-    nodes: (await ask(primary, 'cluster', 'nodes')).split('\n').length,
+    nodes: (await cli(primary, 'cluster', 'nodes')).split('\n').length,
   };
 }
 
 export const THREE_SHARDS = { slots: [5461, 5461, 5462], nodes: 6 };
 export const FOUR_SHARDS = { slots: [4096, 4096, 4096, 4096], nodes: 8 };
+
+/** Enough to store or read a million keys on a busy machine. */
+const seconds = 600;
 
 /** Stores `keys` keys, and then writes more without pause. */
 export async function startClient(cluster: Located, keys: number) {
