@@ -67,6 +67,18 @@ test('after a stop and a start, the nodes find each other at their new addresses
   expect(await client.missing()).toEqual([]);
 });
 
+test('a primary that is scaled away hands over first and is forgotten, and new replicas join', async () => {
+  expect((await rolesIn(cluster, 0)).primary.name).toBe('valkey-shard-000-1');
+  await editSharding(cluster, ({ template }) => (template.replicas = 1));
+  await untilPhase(cluster);
+  const survivor = { ...cluster, name: 'valkey-shard-000-0' };
+  await expect.poll(() => cli(survivor, 'cluster', 'info')).toContain('cluster_known_nodes:3');
+  await editSharding(cluster, ({ template }) => (template.replicas = 2));
+  await untilPhase(cluster);
+  expect(await checkOf(cluster)).toEqual(THREE_SHARDS);
+  expect(await client.missing()).toEqual([]);
+});
+
 test('the slots of a shard that has lost every copy stay unserved until they are assigned by hand', async () => {
   const allowPods = await blockNewPods(cluster.namespace);
   await Promise.all((await membersOf(cluster, 2)).map(loseVolume));
