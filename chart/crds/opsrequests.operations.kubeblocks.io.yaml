@@ -780,7 +780,7 @@ spec:
                   minimum: 0
                   maximum: 2147483647
                 timeoutSeconds:
-                  description: How long it may run before it is aborted. 0 or absent means one hour.
+                  description: How long it may run. 0 or absent means one hour.
                   type: integer
                   minimum: 0
                   maximum: 2147483647
@@ -828,7 +828,7 @@ spec:
                   description: The resourceVersion when first seen. It orders requests that were made in the same second.
                   type: string
                 queuedBehind:
-                  description: The requests that it waits for. If one of them fails, this one is cancelled.
+                  description: The requests that it waits for. If one of them starts and fails, this one is cancelled.
                   type: array
                   items:
                     type: string
@@ -879,6 +879,9 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                 failingSince:
                   description: When a member that it changed was first seen to fail.
+                  type: string
+                noWayBack:
+                  description: Why its edits stay even if it is cancelled, once that is so.
                   type: string
                 failure:
                   description: Set while it goes back because it failed.

@@ -55,3 +55,6 @@ export type RebuildRequest = z.infer<typeof rebuildRequest>;
 /** How far the emptying of a shard has come. The time that it began survives restarts, so its budget does too. */
 export const drain = z.object({ since: z.string(), held: z.string().optional() });
 export type Drain = z.infer<typeof drain>;
+
+/** Reasons of a false Healthy condition: Keelson has no step left to take, or has one that must wait. */
+export const ENGINE_STATE = { done: 'NothingLeftToDo', wait: 'Waiting' } as const;

@@ -199,11 +199,11 @@ describe('versions and restarts', () => {
     await expectNoWriteLost(writer, leader);
   });
 
-  test('a Start that was queued behind a Stop brings every write back', async () => {
+  test('a Start after a Stop brings every write back', async () => {
     const before = uidsOf(await podsOf(cluster));
-    const [stop, start] = [await requests.make({ type: 'Stop' }), await requests.make({ type: 'Start' })];
-    await requests.endsAs(stop, 'Succeed');
-    await requests.endsAs(start, 'Succeed');
+    await requests.run({ type: 'Stop' });
+    expect(await podsOf(cluster)).toEqual([]);
+    await requests.run({ type: 'Start' });
     expect(uidsOf(await podsOf(cluster)).filter((uid) => before.includes(uid))).toEqual([]);
     await expectNoWriteLost(writer, server(0));
   });

@@ -59,6 +59,26 @@ test('a request belongs to its Cluster, and is deleted after its time to live', 
   await expect.poll(() => cluster.list(OpsRequest)).toEqual([]);
 });
 
+test('a request that others depend on is deleted once they have started', async () => {
+  const cluster = await running(plainCluster('needed', heldBack));
+  const stuck = await cluster.make(restart());
+  const annotations = { [ANNOTATION.dependsOn]: 'brief' };
+  const dependent = await cluster.make({ ...addOne, preConditionDeadlineSeconds: 60 }, { annotations });
+  const brief = await cluster.make({ ...addOne, force: true, ttlSecondsAfterSucceed: 1 }, { name: 'brief' });
+  await cluster.says(dependent, /Queued behind/);
+  await cluster.remove(stuck);
+  await cluster.endsAs(dependent, 'Succeed');
+  await expect.poll(() => cluster.statusOf(brief)).toBeUndefined();
+});
+
+test('a Start that comes right after a Stop leaves every member running', async () => {
+  const cluster = await running(plainCluster('restarted'));
+  await cluster.make({ type: 'Stop' });
+  await cluster.run({ type: 'Start' });
+  expect(await cluster.list(Pod)).toHaveLength(2);
+  expect((await cluster.get()).spec.componentSpecs[0].stop).toBeUndefined();
+});
+
 test('a request for a Cluster that does not exist fails, unless it may wait for one', async () => {
   const requests = requestsFor(client, { namespace, name: 'late' });
   const patient = await requests.make({ ...addOne, preConditionDeadlineSeconds: 60 });
@@ -174,12 +194,12 @@ describe('a sharding as the target', () => {
     expect(await cluster.list(Component)).toHaveLength(1);
   });
 
-  test("a member that is named with its sharding is found in its own shard, and no other's is touched", async () => {
+  test('a member that has the only copy of its data keeps its volume when a rebuild is asked for', async () => {
     const cluster = await running(shardedCluster('found', { shards: 3 }));
-    const before = (await cluster.list(Claim)).map(({ metadata }) => metadata.uid);
+    const uids = async () => (await cluster.list(Claim)).map(({ metadata }) => metadata.uid);
+    const before = await uids();
     const rebuildFrom = [{ componentName: 'shard', inPlace: true, instances: [{ name: 'found-shard-001-2' }] }];
-    await cluster.run({ type: 'RebuildInstance', rebuildFrom });
-    const renewed = (await cluster.list(Claim)).filter(({ metadata }) => !before.includes(metadata.uid));
-    expect(renewed.map(({ metadata }) => metadata.name)).toEqual(['data-found-shard-001-2']);
+    expect((await cluster.run({ type: 'RebuildInstance', rebuildFrom }, 'Failed')).message).toContain('has no roles');
+    expect(await uids()).toEqual(before);
   });
 });

@@ -11,6 +11,7 @@ import { generatePassword } from './password.ts';
 import { podOf } from './pod.ts';
 import { fitsOnceReplaced } from './quota.ts';
 import { intentOf, situationOf } from './situation.ts';
+import { statusOf } from './status.ts';
 
 const volumeClaimTemplates = [{ name: 'data', spec: { resources: { requests: { storage: '1Gi' } } } }];
 const READY = { conditions: [{ type: 'Ready', status: 'True' }], containerStatuses: [{ state: { running: {} } }] };
@@ -176,4 +177,14 @@ test('a pod is replaced under a full quota only if its successor will fit', () =
   const refusal = (size) =>
     `exceeded quota: q, requested: limits.memory=${size},pods=1, used: limits.memory=3Gi,pods=3, limited: limits.memory=3Gi,pods=3`;
   expect([fitsOnceReplaced(refusal('1Gi'), old), fitsOnceReplaced(refusal('2Gi'), old)]).toEqual([true, false]);
+});
+
+test.each([
+  [done, 'NothingLeftToDo'],
+  [{ kind: 'wait', message: 'Waiting for a quorum' }, 'Waiting'],
+  [{ kind: 'step', message: 'Making db-zk-0 a voter' }, 'Creating'],
+])('with a member down, the status tells whether the engine has work left: %j', (decision, reason) => {
+  const situation = look(resolve(), running(), { 'db-zk-1': { serving: false } });
+  const { conditions } = statusOf(situation, { decision, silenceOf: () => undefined });
+  expect(conditions.find(({ type }) => type === 'Healthy')).toMatchObject({ status: 'False', reason });
 });

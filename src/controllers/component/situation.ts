@@ -140,15 +140,18 @@ export function situationOf(intent: Intent, { driver, reports, informed }: Heard
   return { ...intent, group: { ...group, members }, driver, reports, informed, view, members, switchover, now };
 }
 
+/** How many of `count` members the update strategy lets Keelson change in all. */
+export function rolloutLimit(spec: Pick<Resolved['spec'], 'instanceUpdateStrategy'>, count: number): number {
+  const { type, rollingUpdate: { replicas: share = '100%' } = {} } = spec.instanceUpdateStrategy ?? {};
+  if (type === 'OnDelete') return 0;
+  return String(share).endsWith('%') ? Math.ceil((count * Number.parseInt(String(share))) / 100) : Number(share);
+}
+
 /** The members that the update strategy lets Keelson change now, in the order of a rollout: the leader last. */
 export function dueForChange({ spec, definition }: Resolved, members: readonly MemberState[]): MemberState[] {
-  const { type, rollingUpdate: { replicas: share = '100%' } = {} } = spec.instanceUpdateStrategy ?? {};
   const staying = members.filter(({ fate }) => fate !== 'leave');
   const outdated = staying.filter(({ change }) => change !== 'none');
-  const limit = String(share).endsWith('%')
-    ? Math.ceil((staying.length * Number.parseInt(String(share))) / 100)
-    : Number(share);
-  const allowed = type === 'OnDelete' ? 0 : limit - (staying.length - outdated.length);
+  const allowed = rolloutLimit(spec, staying.length) - (staying.length - outdated.length);
   const priorityOf = ({ role }: MemberState) =>
     definition.spec.roles?.find(({ name }) => name === role)?.updatePriority ?? 0;
   return outdated

@@ -1,6 +1,6 @@
 // Says in a Component's status how it is, and in one line what Keelson is doing or waiting for. Pure.
 import type { ComponentPhase } from '../../api/component-spec.ts';
-import type { ComponentStatus, MemberStatus } from '../../api/component.ts';
+import { type ComponentStatus, ENGINE_STATE, type MemberStatus } from '../../api/component.ts';
 import type { Component } from '../../api/kinds.ts';
 import { ANNOTATION } from '../../api/labels.ts';
 import type { ComponentParameterStatus } from '../../api/parameters.ts';
@@ -26,7 +26,7 @@ export interface Progress {
 
 export function statusOf(situation: Situation, progress: Progress): ComponentStatus {
   const {
-    resolved: { component },
+    resolved: { component, spec },
     members,
     view,
     configuration,
@@ -37,6 +37,7 @@ export function statusOf(situation: Situation, progress: Progress): ComponentSta
   const pending = whatIsPending(situation, progress);
   const phase = phaseOf(situation, pending === undefined, failed.length > 0);
   const serving = members.filter((member) => member.serving).length;
+  const { kind } = progress.decision;
   const remark = whatIsHeldBack(situation);
   return {
     observedGeneration: component.metadata.generation,
@@ -58,7 +59,8 @@ export function statusOf(situation: Situation, progress: Progress): ComponentSta
       {
         type: 'Healthy',
         holds: serving === members.length,
-        reason: phase,
+        reason:
+          serving < members.length && !spec.stop && (kind === 'done' || kind === 'wait') ? ENGINE_STATE[kind] : phase,
         message: `${serving} of ${members.length} members are serving`,
       },
       {

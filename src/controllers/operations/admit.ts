@@ -1,16 +1,15 @@
 // A Pending request: whether it is well formed, whether its turn has come, and what it will change. Pure.
 import type { OpsRequest } from '../../api/kinds.ts';
-import { type Edit, opsRequestSchema } from '../../api/operations.ts';
-import { check, type Checked, invalid, listOf, summarise } from '../../api/problems.ts';
+import { opsRequestSchema } from '../../api/operations.ts';
+import { check, listOf, summarise } from '../../api/problems.ts';
 import { timestamp } from '../conditions.ts';
 import { isEmpty } from '../digest.ts';
-import { clusterProblems } from './edits.ts';
 import type { Operation, Scene } from './operation.ts';
 import { operationOf, OPERATIONS } from './operations.ts';
+import { certainProblems, plan } from './plan.ts';
 import { firstVersionOf, isForced, type Line, type Turn, turnOf } from './queue.ts';
 import { ended, isUnderWay, lastConfigurationOf } from './status.ts';
 import type { Step } from './step.ts';
-import { targetsOf } from './target.ts';
 
 export const CANCELLED_IN_TIME = 'Cancelled before it changed anything';
 
@@ -23,6 +22,16 @@ export function admit(line: Line, scene: Scene | undefined, now: number): Step {
   if (!operation || problems.length > 0) return refuse(problems);
 
   const inQueue = turnOf(line);
+  // A Cluster that is being created may still lack the Components that the request is checked against.
+  if (
+    inQueue.kind === 'wait' &&
+    !request.status?.phase &&
+    scene &&
+    (scene.cluster.status?.phase ?? 'Creating') !== 'Creating'
+  ) {
+    const certain = certainProblems(scene, operation, line.siblings);
+    if (certain.length > 0) return refuse(certain);
+  }
   if (inQueue.kind !== 'go') return hold(request, inQueue, now);
   if (!scene) {
     const message = `spec.clusterName: there is no Cluster "${request.spec.clusterName}" in this namespace`;
@@ -82,22 +91,4 @@ function phaseTurn({ request, siblings }: Line, { cluster }: Scene, { startsFrom
     kind: 'unmet',
     message: `Cluster ${name} is ${phase}${message ? ` (${message})` : ''}, and ${type} needs it ${listOf(startsFrom)}; ${advice}`,
   };
-}
-
-function plan(scene: Scene, operation: Operation): Checked<Edit[]> {
-  const planned = operation.plan(scene);
-  if (!planned.ok) return planned;
-  const edits = planned.value;
-  const stopped = operation.worksWhenStopped ? undefined : targetsOf(scene, edits).find(({ spec }) => spec.stop);
-  if (stopped) return invalid(`spec.${operation.field}: ${stopped.name} is stopped; start it first`);
-
-  const fields = new Set<string>();
-  for (const { kind, target, name, path } of edits) {
-    const field = JSON.stringify([kind, target, name, path]);
-    if (fields.has(field)) return invalid(`spec.${operation.field}: sets ${path.join('.')} twice; list each once`);
-    fields.add(field);
-  }
-  const problems = clusterProblems(scene, edits);
-  if (problems.length === 0) return planned;
-  return invalid(`The Cluster would be invalid: ${summarise(problems)}`);
 }

@@ -45,6 +45,10 @@ function subscribe(store: Store, enqueue: (key: string) => void): void {
     if (!request) return;
     for (const concerned of [request, ...requests.byIndex('dependency', keyOf(request.metadata))])
       enqueue(clusterKeyOf(concerned));
+    for (const name of dependenciesOf(request)) {
+      const dependency = store.get(OpsRequest, { namespace: request.metadata.namespace, name });
+      if (dependency) enqueue(clusterKeyOf(dependency));
+    }
   });
   for (const kind of [Cluster, Component, ComponentParameter, Pod, Claim, Service] as Kind[]) {
     store.cache(kind).onChange((current, previous) => {
@@ -94,11 +98,13 @@ async function attend(context: Context, listed: OpsRequest): Promise<Step> {
     const now = Date.now();
     const scene = hasEnded(request) ? undefined : sceneOf(context, request, now);
     const siblings = hasEnded(request) ? [] : store.cache(OpsRequest).byIndex('unfinished', key);
-    const step = await confirmed(context, scene, nextStep({ request, siblings, requestNamed }, scene, now));
+    const dependents = store.cache(OpsRequest).byIndex('dependency', keyOf(request.metadata));
+    const step = await confirmed(context, scene, nextStep({ request, siblings, dependents, requestNamed }, scene, now));
 
     for (const write of step.writes ?? []) await carryOut(store, write);
-    if (step.withdraws || step.status?.completionTimestamp)
-      await withdraw(store, refOf(key), (uid) => uid === request.metadata.uid);
+    const isOwn = (uid: string) => uid === request.metadata.uid;
+    if (step.status?.completionTimestamp) await withdraw(store, refOf(key), isOwn);
+    else if (step.withdraws?.length) await withdraw(store, refOf(key), isOwn, new Set(step.withdraws));
     if (step.status) await report(context, request, step.status);
     if (step.expired) await store.delete(OpsRequest, request);
     return step;
@@ -169,9 +175,15 @@ async function carryOut(store: Store, { object, edits }: Write): Promise<void> {
   store.cache<KubeObject>(kind).remember(written);
 }
 
-/** Takes the wishes of some requests off a Cluster's Components. */
-async function withdraw(store: Store, cluster: Ref, isDone: (uid: string) => boolean): Promise<void> {
+/** Takes the wishes of some requests off a Cluster's Components: all of them, unless `only` names some. */
+async function withdraw(
+  store: Store,
+  cluster: Ref,
+  isDone: (uid: string) => boolean,
+  only?: ReadonlySet<string>,
+): Promise<void> {
   for (const component of store.cache(Component).byIndex('cluster', scopeOf(cluster.namespace, cluster.name))) {
+    if (only && !only.has(component.metadata.name)) continue;
     const stale = wishesOn(component).filter(({ request }) => isDone(request));
     const annotations = Object.fromEntries(stale.map(({ annotation }) => [annotation, null]));
     if (stale.length > 0) await store.patch(Component, component, { metadata: { annotations } });

@@ -7,7 +7,7 @@ import { resolveCluster } from '../cluster/resolve.ts';
 import { same } from '../digest.ts';
 import type { Scene } from './operation.ts';
 import { valueAt, withValue } from './paths.ts';
-import { allTargets, findTarget, type SpecEntry, type Target } from './target.ts';
+import { allTargets, findTarget, type SpecEntry, type Target, targetsOf } from './target.ts';
 
 /** The edits that one object still lacks. */
 export interface Write {
@@ -29,6 +29,8 @@ export function planEach<Entry extends { componentName?: string; componentObject
   plan: (entry: Entry, target: Target) => Checked<Edit[]>,
 ): Checked<Edit[]> {
   return collect(field, entries, (entry) => {
+    // It may be a shard that is still to come.
+    if (scene.isForecast && entry.componentObjectName) return valid([]);
     const target = findTarget(scene, entry);
     return target.ok ? plan(entry, target.value) : target;
   });
@@ -49,12 +51,33 @@ export function collect<Entry>(
     : valid(plans.flatMap((planned) => (planned.ok ? planned.value : [])));
 }
 
+/** Sets a field of the target, and of each variant that `hides` the target's value from its shards. */
+export function editsThrough(
+  target: Target,
+  field: readonly string[],
+  to: unknown,
+  hides: (spec: SpecEntry['spec']) => unknown,
+): Edit[] {
+  return [target, ...target.variants.filter(({ spec }) => hides(spec))].map((entry) =>
+    editOf(target, field, to, entry),
+  );
+}
+
+/** The edits as far as they concern each target's first Component. */
+export function onFirstShards(scene: Scene, edits: readonly Edit[]): Edit[] {
+  const firsts = new Map(targetsOf(scene, edits).map(({ name, components: [first] }) => [name, first?.metadata.name]));
+  return edits.flatMap((edit) => {
+    const name = firsts.get(edit.target ?? '');
+    return !edit.name || edit.name === name ? [{ ...edit, name }] : [];
+  });
+}
+
 export function reversed(edits: readonly Edit[]): Edit[] {
   return edits.map((edit) => ({ ...edit, from: edit.to, to: edit.from }));
 }
 
 export function withEdits<T extends KubeObject>(object: T, edits: readonly Edit[]): T {
-  const own = edits.filter(({ kind }) => kind === object.kind);
+  const own = edits.filter(({ kind, name }) => kind === object.kind && (!name || name === object.metadata.name));
   return own.reduce((edited, { path, to }) => withValue(edited, path, to) as T, object);
 }
 

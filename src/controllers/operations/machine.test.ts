@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { requestTo, worldOf } from '../../../test/support/request-scenes.ts';
+import { plainWorld, requestTo, shardedWorld, worldOf } from '../../../test/support/request-scenes.ts';
 
 const { restart, scale, resize, upgrade, switchOver, reconfigure, expand } = requestTo;
 const addTwo = (fields?) => scale({ scaleOut: { replicaChanges: 2 } }, fields);
@@ -74,13 +74,40 @@ describe('running', () => {
     expect(request.status).toMatchObject({ phase: 'Failed', message: 'db-zk-2 exited with code 1: no such option' });
   });
 
+  function withCasualty(world, reason, memberOf = () => ({})) {
+    world.report('Failed', (index) => ({ serving: index !== 1, ...memberOf(index) }), { 'Pod/db-zk-1': 'exited' });
+    world.component.status.conditions.push({ type: 'Healthy', status: 'False', reason });
+    world.pods[1].metadata.creationTimestamp = '2029-12-31T00:00:00Z';
+    world.settle();
+  }
+
   test('a member that was already down holds up no request that leaves it alone', () => {
     const world = worldOf();
     const request = world.run(addTwo());
-    world.report('Failed', (index) => ({ serving: index !== 1 }), { 'Pod/db-zk-1': 'exited' });
-    world.pods[1].metadata.creationTimestamp = '2029-12-31T00:00:00Z';
-    world.settle();
+    withCasualty(world, 'NothingLeftToDo');
     expect(request.status).toMatchObject({ phase: 'Succeed', progress: '2/2' });
+  });
+
+  test.each(['Failed', 'Waiting'])('a member that was already down excuses no unfinished membership: %s', (reason) => {
+    const world = worldOf();
+    const request = world.run(addTwo());
+    withCasualty(world, reason);
+    expect(request.status).toMatchObject({ phase: 'Running', progress: '2/2' });
+  });
+
+  test('a switchover does not wait with the engine for a member that was already down', () => {
+    const world = worldOf();
+    const request = world.run(switchOver({}));
+    withCasualty(world, 'Waiting', (index) => ({ role: index === 2 ? 'leader' : 'follower' }));
+    expect(request.status.phase).toBe('Succeed');
+  });
+
+  test('a resize that StrictInPlace holds back fails, and does not wait for its deadline', () => {
+    const world = worldOf({ podUpdatePolicy: 'StrictInPlace' });
+    const request = world.run(moreCpu());
+    world.report('Running', () => ({ upToDate: false })).settle();
+    world.settle(20);
+    expect(request.status).toMatchObject({ phase: 'Failed', message: expect.stringContaining('StrictInPlace') });
   });
 
   test.each([
@@ -148,7 +175,7 @@ describe('cancelling', () => {
 
   test.each([
     [restart(), 'cannot be taken back'],
-    [upgrade({ serviceVersion: '3.9.5' }), 'already serves with the new version'],
+    [upgrade({ serviceVersion: '3.9.5' }), 'has served with the new version'],
   ])('$type stays once a member has it, and says so', (spec, words) => {
     const world = worldOf();
     const request = world.run(spec);
@@ -156,9 +183,87 @@ describe('cancelling', () => {
     expect(cancel(world, request)).toMatchObject({ phase: 'Cancelled', message: expect.stringContaining(words) });
     expect(world.cluster.metadata.generation).toBe(2);
   });
+
+  test('an upgrade stays once a member has served with it, though that member is down now', () => {
+    const world = worldOf();
+    const request = world.run(upgrade({ serviceVersion: '3.9.5' }));
+    world.report('Updating', (index) => ({ upToDate: index === 2 })).settle();
+    crashing(world, 2).settle();
+    expect(cancel(world, request).phase).toBe('Cancelled');
+    expect(world.spec().serviceVersion).toBe('3.9.5');
+  });
+
+  test('going back names the members whose volumes did not survive', () => {
+    const world = worldOf();
+    const request = world.run(scale({ scaleIn: { replicaChanges: 2 } }));
+    cancel(world, request);
+    world.report().claims[2].metadata.creationTimestamp = '2030-01-01T00:00:09Z';
+    world.settle();
+    expect(request.status.message).toBe(
+      'The spec is as it was before the request, but db-zk-2 came back on new volumes',
+    );
+  });
+
+  test.each([
+    ['stays', plainWorld, 5],
+    ['goes back where the others have its data', worldOf, 3],
+  ])('a scale-out whose new member has served %s', (_, make, replicas) => {
+    const world = make();
+    const request = world.run(addTwo());
+    world.report('Updating', (index) => ({ serving: index < 4 })).settle();
+    cancel(world, request);
+    expect(world.spec().replicas).toBe(replicas);
+  });
 });
 
 describe('the queue', () => {
+  test.each([
+    upgrade({ serviceVersion: '3.9' }),
+    reconfigure({ key: 'syncLimit', value: '0' }),
+    scale({ scaleIn: { replicaChanges: 6 } }),
+    switchOver({ componentName: 'z' }),
+  ])('a request that is bad whatever comes first fails at once, and alone: $type', (bad) => {
+    const world = worldOf();
+    [addTwo(), bad, moreCpu()].forEach((spec) => world.run(spec));
+    expect(phasesOf(world)).toEqual(['Running', 'Failed', 'Pending']);
+    world.report().settle();
+    expect(phasesOf(world)).toEqual(['Succeed', 'Failed', 'Running']);
+  });
+
+  test.each([
+    [addTwo(), scale({ scaleIn: { replicaChanges: 4 } })],
+    [addTwo(), switchOver({ candidateName: 'db-zk-4' })],
+    [
+      scale({ scaleOut: { newInstances: [{ name: 'big' }] } }),
+      resize({ instances: [{ name: 'big', limits: { cpu: 2 } }] }),
+    ],
+  ])('a request that those ahead may make good waits for its turn: %j, then %j', (first, second) => {
+    const world = worldOf();
+    [restart(), first, second].forEach((spec) => world.run(spec));
+    expect(phasesOf(world)).toEqual(['Running', 'Pending', 'Pending']);
+  });
+
+  test('a request that is refused at its turn takes nobody with it', () => {
+    const world = worldOf();
+    [restart(), switchOver({ instanceName: 'db-zk-1' }), moreCpu()].forEach((spec) => world.run(spec));
+    world.report().settle();
+    expect(phasesOf(world)).toEqual(['Succeed', 'Failed', 'Running']);
+  });
+
+  test('a request outlives its time to live until its dependents start, and a queued one no longer needs it', () => {
+    const world = worldOf();
+    const first = world.run(restart({ ttlSecondsAfterSucceed: 5 }));
+    world.run(addTwo());
+    const dependent = world.run(moreCpu(), after('r0'));
+    world.report().settle();
+    world.settle(5);
+    expect(world.step(first)).toEqual({});
+    world.requests.shift();
+    world.settle();
+    world.report().settle();
+    expect([dependent.status.phase, world.step(first)]).toEqual(['Running', { expired: true }]);
+  });
+
   test('requests run one at a time, in the order in which they were made', () => {
     const world = worldOf();
     [addTwo(), addTwo(), restart()].forEach((spec) => world.add(spec));
@@ -197,7 +302,8 @@ describe('the queue', () => {
     [addTwo(), moreCpu({ force: true, enqueueOnForce: true }), ['Running', 'Pending']],
     [addTwo(), addTwo({ force: true }), ['Aborted', 'Running']],
     [restart(), { type: 'Stop', force: true }, ['Aborted', 'Running']],
-    [{ type: 'Stop' }, { type: 'Start', force: true }, ['Running', 'Pending']],
+    [{ type: 'Stop' }, { type: 'Start' }, ['Aborted', 'Running']],
+    [restart(), { type: 'Start', force: true }, ['Running', 'Pending']],
   ])('%j, then %j', (first, second, phases) => {
     const world = worldOf();
     world.run(first);
@@ -238,11 +344,19 @@ describe('a switchover', () => {
   test('is withdrawn as soon as leadership has moved, and succeeds once the group has settled', () => {
     const world = worldOf();
     const request = world.run(switchOver({}));
-    expect(world.step(request).withdraws).toBe(false);
-    expect(world.report('Updating', ledBy(1)).step(request).withdraws).toBe(true);
+    expect(world.step(request).withdraws).toEqual([]);
+    expect(world.report('Updating', ledBy(1)).step(request).withdraws).toEqual(['db-zk']);
     expect(request.status.phase).toBe('Running');
     world.report('Running', ledBy(1)).settle();
     expect(request.status.phase).toBe('Succeed');
+  });
+
+  test('of several shards is withdrawn from each as it moves', () => {
+    const world = shardedWorld();
+    const switchover = ['000', '001'].map((id) => ({ componentName: 'zk', instanceName: `db-zk-${id}-0` }));
+    const request = world.run({ type: 'Switchover', switchover });
+    world.report('Updating', (index, shard) => (shard === 0 ? { role: ['secondary', 'primary'][index] } : {}));
+    expect(world.step(request).withdraws).toEqual(['db-zk-000']);
   });
 
   test('is not repeated when a later election undoes it', () => {
@@ -268,4 +382,75 @@ test('parameters that the engine refuses are taken out again before the request 
   world.overrides.status = { observedGeneration: 3, phase: 'Finished' };
   world.settle();
   expect(request.status).toMatchObject({ phase: 'Failed', message: expect.stringMatching(/^db-zk-2 exited/) });
+});
+
+test('parameters that run out of time are taken out again', () => {
+  const world = worldOf();
+  const request = world.run({ ...reconfigure({ key: 'syncLimit', value: '7' }), timeoutSeconds: 120 });
+  world.settle(120);
+  expect(world.overrides.spec.desired?.assignments).toBeUndefined();
+  world.overrides.status = { observedGeneration: 3, phase: 'Finished' };
+  world.settle();
+  expect(request.status).toMatchObject({ phase: 'Failed', message: expect.stringMatching(/^Timed out after 120 s/) });
+});
+
+test('parameters are refused beside a failing member, and when forced are not blamed for it', () => {
+  const world = crashing(worldOf(), 1);
+  world.pods[1].metadata.creationTimestamp = '2029-12-31T00:00:00Z';
+  const spec = reconfigure({ key: 'voters', value: '1' });
+  expect(world.run(spec).status).toMatchObject({
+    phase: 'Failed',
+    message: expect.stringContaining('db-zk-1 is down'),
+  });
+  const forced = world.run({ ...spec, force: true });
+  world.overrides.status = { observedGeneration: 2, phase: 'Upgrading' };
+  world.settle();
+  world.settle(60);
+  expect(world.overrides.spec.desired.assignments).toEqual({ voters: '1' });
+  expect(forced.status.phase).toBe('Running');
+});
+
+describe('the parameters of a sharding', () => {
+  const spec = reconfigure({ key: 'databases', value: '4' });
+  const valuesOf = (world) => world.allOverrides.map((overrides) => overrides.spec.desired?.assignments?.databases);
+  function judge(world, phase) {
+    for (const overrides of world.allOverrides)
+      overrides.status = { observedGeneration: overrides.metadata.generation, phase };
+    world.settle();
+  }
+
+  test('reach the other shards only once the first runs them', () => {
+    const world = shardedWorld();
+    const request = world.run(spec);
+    judge(world, 'Upgrading');
+    expect([request.status.phase, valuesOf(world)]).toEqual(['Running', ['4', undefined, undefined]]);
+    judge(world, 'Finished');
+    expect([request.status.phase, valuesOf(world)]).toEqual(['Running', ['4', '4', '4']]);
+    judge(world, 'Finished');
+    expect(request.status).toMatchObject({ phase: 'Succeed', progress: '6/6' });
+  });
+
+  test.each([
+    ['Failed', (world) => judge(world, 'FailedAndPause')],
+    ['Cancelled', (world) => Object.assign(world.requests[0].spec, { cancel: true })],
+  ])('never reach the others if the trial ends as %s', (phase, interrupt) => {
+    const world = shardedWorld();
+    const request = world.run(spec);
+    interrupt(world);
+    judge(world, 'Finished');
+    judge(world, 'Finished');
+    expect([request.status.phase, valuesOf(world)]).toEqual([phase, [undefined, undefined, undefined]]);
+    expect(world.allOverrides.map(({ metadata }) => metadata.generation)).toEqual([3, 1, 1]);
+  });
+
+  test('can be set where the shards differ, and each goes back to its own', () => {
+    const world = shardedWorld();
+    world.allOverrides[1].spec.desired = { assignments: { databases: '2' } };
+    const request = world.run(spec);
+    judge(world, 'Finished');
+    expect(valuesOf(world)).toEqual(['4', '4', '4']);
+    request.spec.cancel = true;
+    world.settle();
+    expect(valuesOf(world)).toEqual([undefined, '2', undefined]);
+  });
 });

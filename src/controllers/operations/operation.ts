@@ -17,6 +17,8 @@ export interface Scene {
   readonly components: readonly Component[];
   readonly catalogue: Catalogue;
   readonly now: number;
+  /** The Cluster's spec is as other requests may leave it, and the members of that time are not known. */
+  readonly isForecast?: boolean;
   readonly podsOf: (component: Component) => readonly Pod[];
   readonly claimsOf: (component: Component) => readonly Claim[];
   readonly overridesOf: (component: Component) => ComponentParameter | undefined;
@@ -35,8 +37,10 @@ export interface Progress {
   readonly waiting?: string;
   /** Why it can no longer succeed. */
   readonly failure?: string;
-  /** Whether the wishes that it put on Components have been granted, and can be taken off. */
-  readonly granted?: boolean;
+  /** The Components that have granted its wish, which can be taken off them. */
+  readonly granted?: readonly string[];
+  /** Why going back would now do harm. Once said, it holds for good. */
+  readonly noWayBack?: string;
 }
 
 export type ClusterPhase = NonNullable<ClusterStatus['phase']>;
@@ -56,6 +60,10 @@ export interface Operation {
   readonly worksWhenStopped?: boolean;
   /** Goes back after a failure too, and not only when cancelled. */
   readonly undoesFailure?: boolean;
+  /** Fails at its deadline, and so goes back, where another type is aborted. */
+  readonly undoesTimeout?: boolean;
+  /** The other shards get the edits only once the first has succeeded with them. */
+  readonly triesOneShard?: boolean;
   /** Checks the request and works out absolute values, so that writing them twice changes nothing. Pure. */
   plan(scene: Scene): Checked<Edit[]>;
   /** Problems that only the API server can tell of. It changes nothing. */
@@ -63,5 +71,5 @@ export interface Operation {
   /** How far the edits have come. On the way back it is given them reversed. Pure. */
   follow(scene: Scene, edits: readonly Edit[]): Progress;
   /** Why the edits have to stay when the request is cancelled. */
-  whyNoWayBack?(progress: Progress, edits: readonly Edit[]): string | undefined;
+  whyNoWayBack?(edits: readonly Edit[]): string | undefined;
 }

@@ -1,7 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { requestTo, worldOf } from '../../../test/support/request-scenes.ts';
+import {
+  plainWorld,
+  requestTo,
+  shardedWorld,
+  volumeClaimTemplates,
+  worldOf,
+} from '../../../test/support/request-scenes.ts';
 import { opsRequestSchema } from '../../api/operations.ts';
 import { check } from '../../api/problems.ts';
 
@@ -52,6 +58,42 @@ describe('a bad request fails before anything changes, and says why', () => {
     expect([world.cluster, world.component, world.overrides]).toEqual(before);
   });
 
+  const templated = (fields) => ({ instances: [{ name: 'own', replicas: 3, ...fields }] });
+  const strict = { podUpdatePolicy: 'StrictInPlace' };
+  const partial = { instanceUpdateStrategy: { rollingUpdate: { replicas: '50%' } } };
+
+  test.each([
+    [
+      templated({ resources: { limits: { cpu: 1 } } }),
+      resize({ limits: { cpu: 2 } }),
+      'the cpu of its instance template',
+    ],
+    [templated({ serviceVersion: '3.9.4' }), upgrade({ serviceVersion: '3.9.5' }), 'that of its instance template'],
+    [templated({ volumeClaimTemplates }), expand('data', '3Gi'), '"data" of its instance template'],
+    [strict, restart(), 'StrictInPlace'],
+    [strict, upgrade({ serviceVersion: '3.9.5' }), 'StrictInPlace'],
+    [strict, reconfigure({ key: 'syncLimit', value: '7' }), 'StrictInPlace'],
+    [partial, restart(), 'only 2 of 3 members'],
+    [partial, resize({ limits: { cpu: 2 } }), 'only 2 of 3 members'],
+  ])('a change that could not reach the members is refused: %j, %j', (fields, spec, words) => {
+    expect(worldOf(fields).run(spec).status).toMatchObject({
+      phase: 'Failed',
+      message: expect.stringContaining(words),
+    });
+  });
+
+  test.each([true, false])('a member is not rebuilt where no other has its data (inPlace: %s)', (inPlace) => {
+    expect(plainWorld().run(rebuild({ inPlace, instances: instances(1) })).status.message).toContain('has no roles');
+  });
+
+  test('the entries of a rebuild cannot take every copy between them', () => {
+    const rebuildFrom = [
+      { componentName: 'zk', inPlace: true, instances: instances(0, 1) },
+      { componentName: 'zk', instances: instances(2) },
+    ];
+    expect(worldOf().run({ type: 'RebuildInstance', rebuildFrom }).status.message).toContain('the only copy');
+  });
+
   test('a lone member has no heir', () => {
     expect(worldOf({ replicas: 1 }).run(switchOver({})).status.message).toContain('no other serving member');
   });
@@ -95,6 +137,31 @@ describe('what a request edits', () => {
     const world = worldOf({ instances: [{ ...big, annotations: { 'kubeblocks.io/restart': 'once' } }] });
     world.run(restart());
     expect(world.spec().instances[0].annotations).toEqual(world.spec().annotations);
+  });
+
+  test.each([
+    [resize({ limits: { cpu: 2 } }), { resources: { limits: { cpu: 1 } } }, { resources: { limits: { cpu: 2 } } }],
+    [upgrade({ serviceVersion: '8.4.0' }), { serviceVersion: '8.2.2' }, { serviceVersion: '8.4.0' }],
+    [
+      expand('data', '3Gi'),
+      { volumeClaimTemplates },
+      { volumeClaimTemplates: [{ spec: { resources: { requests: { storage: '3Gi' } } } }] },
+    ],
+  ])('$type reaches a shard template that has a value of its own', (spec, own, after) => {
+    const world = shardedWorld({ shardTemplates: [{ name: 'odd', shards: 1, ...own }] });
+    world.run(spec);
+    expect(world.cluster.spec.shardings[0]).toMatchObject({ template: after, shardTemplates: [after] });
+  });
+
+  test("a member that is named with its sharding is rebuilt in its own shard, and no other's is touched", () => {
+    const world = shardedWorld();
+    world.run(rebuild({ inPlace: true, instances: instances('001-1') }));
+    const wishes = world.components.map(({ metadata }) => metadata.annotations['keelson.dev/rebuild']);
+    expect(wishes.map((wish) => wish && JSON.parse(wish).uids)).toEqual([
+      undefined,
+      ['db-zk-001-1', 'data-db-zk-001-1'],
+      undefined,
+    ]);
   });
 
   test('an empty version means the highest', () => {

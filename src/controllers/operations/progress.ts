@@ -1,9 +1,11 @@
 // Reads how far a request has come from the Components' statuses, which hold the engine's own view. Pure.
-import type { MemberStatus } from '../../api/component.ts';
+import { ENGINE_STATE, type MemberStatus } from '../../api/component.ts';
+import type { KubeObject } from '../../api/kind.ts';
 import type { Component, ComponentDefinition } from '../../api/kinds.ts';
-import { ANNOTATION } from '../../api/labels.ts';
+import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import type { Edit } from '../../api/operations.ts';
 import { isReady } from '../../api/pod-state.ts';
+import { groupBy } from '../../config/group-by.ts';
 import { findCondition } from '../conditions.ts';
 import { reversed, withEdits } from './edits.ts';
 import type { Item, Progress, Scene } from './operation.ts';
@@ -15,6 +17,28 @@ export function definitionOf({ catalogue }: Scene, { spec }: Component): Compone
   return catalogue.offers.get(spec.compDef)?.definition.spec;
 }
 
+/** Members without roles know nothing of each other, so each has data of its own. */
+export function replicates(scene: Scene, component: Component): boolean {
+  return Boolean(definitionOf(scene, component)?.roles?.length);
+}
+
+function isSinceStart({ request }: Scene, { metadata }: KubeObject): boolean {
+  return (metadata.creationTimestamp ?? '') > (request.status?.startTimestamp ?? '');
+}
+
+/** The members whose volumes are newer than the request. Those of a member with no claim are as old as its pod. */
+export function renewedMembers(scene: Scene, edits: readonly Edit[]): string[] {
+  return targetsOf(scene, edits).flatMap(({ components }) =>
+    components.flatMap((component) => {
+      const claims = groupBy(scene.claimsOf(component), ({ metadata }) => metadata.labels?.[LABEL.pod] ?? '');
+      return scene
+        .podsOf(component)
+        .filter((pod) => (claims.get(pod.metadata.name) ?? [pod]).some((holder) => isSinceStart(scene, holder)))
+        .map(({ metadata }) => metadata.name);
+    }),
+  );
+}
+
 /** A member that is to serve. Its failure counts only once the request has `changed` it. */
 export function serving(component: Component, name: string, changed?: boolean): Item {
   const objectKey = `Pod/${name}`;
@@ -23,13 +47,6 @@ export function serving(component: Component, name: string, changed?: boolean): 
   if (!(changed ?? member?.upToDate)) return { objectKey, status: member?.serving ? 'Pending' : 'Processing' };
   if (failure) return { objectKey, status: 'Failed', message: `${name} ${failure}` };
   return { objectKey, status: member?.serving ? 'Succeed' : 'Processing' };
-}
-
-/** Every member comes to serve with the present spec. */
-export function followRollout(scene: Scene, edits: readonly Edit[]): Progress {
-  return progressOf(scene, edits, (component, target) =>
-    podNamesOf(target, component).map((name) => serving(component, name)),
-  );
 }
 
 /** The members that the edits add come to serve, and those that they remove are gone. */
@@ -97,15 +114,26 @@ function whyUnsettled(scene: Scene, component: Component, items: readonly Item[]
   return open?.message || news || `Waiting for ${open?.objectKey ?? component.metadata.name}`;
 }
 
+export function wasDownBefore({ request, podsOf }: Scene, component: Component, name: string): boolean {
+  const pod = podsOf(component).find(({ metadata }) => metadata.name === name);
+  const ready = pod?.status?.conditions?.find(({ type }) => type === 'Ready');
+  const since = pod
+    ? (ready?.lastTransitionTime ?? pod.metadata.creationTimestamp)
+    : findCondition(component, 'Healthy')?.lastTransitionTime;
+  return !isReady(pod) && since !== undefined && since <= (request.status?.startTimestamp ?? '');
+}
+
 /** A member that was down before the request began keeps its Component from Running, but is not the request's concern. */
-function lacksOnlyOldCasualties({ request, podsOf }: Scene, component: Component): boolean {
+function lacksOnlyOldCasualties(scene: Scene, component: Component): boolean {
+  const { request } = scene;
   const unhealthy = findCondition(component, 'Healthy');
-  const wasDown = ({ name }: MemberStatus) => {
-    const pod = podsOf(component).find(({ metadata }) => metadata.name === name);
-    const ready = pod?.status?.conditions?.find(({ type }) => type === 'Ready');
-    const since = pod ? (ready?.lastTransitionTime ?? pod.metadata.creationTimestamp) : unhealthy?.lastTransitionTime;
-    return !isReady(pod) && since !== undefined && since <= (request.status?.startTimestamp ?? '');
-  };
+  const wasDown = ({ name }: MemberStatus) => wasDownBefore(scene, component, name);
   const idle = membersOf(component).filter((member) => !member.serving);
-  return idle.length > 0 && idle.every(wasDown) && findCondition(component, 'Available')?.status === 'True';
+  // An engine that waits for the casualty may be putting off the very change of membership that was asked for.
+  const changesMembership = request.spec.type === 'HorizontalScaling' || request.spec.type === 'RebuildInstance';
+  const isEngineDone =
+    unhealthy?.reason === ENGINE_STATE.done || (unhealthy?.reason === ENGINE_STATE.wait && !changesMembership);
+  return (
+    isEngineDone && idle.length > 0 && idle.every(wasDown) && findCondition(component, 'Available')?.status === 'True'
+  );
 }

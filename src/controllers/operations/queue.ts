@@ -11,6 +11,8 @@ export interface Line {
   readonly request: OpsRequest;
   /** All the requests for the same Cluster, this one included. */
   readonly siblings: readonly OpsRequest[];
+  /** The requests that depend on this one. */
+  readonly dependents: readonly OpsRequest[];
   /** Any request in the same namespace. */
   readonly requestNamed: (name: string) => OpsRequest | undefined;
 }
@@ -48,6 +50,8 @@ export function turnOf(line: Line): Turn {
 
 /** A request that waits for another holds no place in the queue, as the other may have been made after it. */
 function dependencyTurn({ request, requestNamed }: Line): Turn {
+  // It has joined the queue, so they have succeeded, even if they are gone by now.
+  if (request.status?.queuedBehind) return { kind: 'go' };
   const reached = new Set(dependenciesOf(request));
   for (const name of reached) {
     const other = requestNamed(name);
@@ -74,14 +78,21 @@ function dependencyTurn({ request, requestNamed }: Line): Turn {
 function queueTurn({ request, siblings, requestNamed }: Line): Turn {
   const { spec, status } = request;
   if (isForced(request) && !spec.enqueueOnForce) return { kind: 'go' };
-  const failed = status?.queuedBehind?.find((name) => requestNamed(name)?.status?.phase === 'Failed');
+  // One that was refused has changed nothing, so those behind it have nothing to fear.
+  const failed = status?.queuedBehind?.find((name) => {
+    const { phase, startTimestamp } = requestNamed(name)?.status ?? {};
+    return phase === 'Failed' && startTimestamp !== undefined;
+  });
   if (failed) return { kind: 'end', phase: 'Cancelled', message: `${failed}, which was ahead in the queue, failed` };
 
   const queueOf = (other: OpsRequest) => (operationOf(other)?.hasOwnQueue ? other.spec.type : 'cluster');
   const isAhead = (other: OpsRequest) =>
     isUnderWay(other) || (other.status?.queuedBehind !== undefined && byCreation(other, request) < 0);
+  // A Stop may wait on a dead node for long, and a Start makes its end pointless.
+  const isOvertaken = (other: OpsRequest) =>
+    spec.type === 'Start' && other.status?.phase === 'Running' && supersedes(request, other);
   const ahead = siblings
-    .filter((other) => queueOf(other) === queueOf(request) && isAhead(other))
+    .filter((other) => queueOf(other) === queueOf(request) && isAhead(other) && !isOvertaken(other))
     .toSorted(byCreation)
     .map(({ metadata }) => metadata.name);
   if (ahead.length === 0) return { kind: 'go' };
@@ -94,14 +105,13 @@ function queueTurn({ request, siblings, requestNamed }: Line): Turn {
 }
 
 export function whySuperseded({ request, siblings }: Line): string | undefined {
-  const successor = siblings.find(
-    (other) =>
-      isUnderWay(other) &&
-      byCreation(request, other) < 0 &&
-      operationOf(other)?.supersedes?.some((type) => type === request.spec.type) &&
-      overlap(request, other),
-  );
+  const successor = siblings.find((other) => isUnderWay(other) && supersedes(other, request));
   return successor && `${successor.metadata.name}, a later ${successor.spec.type} request, has taken its place`;
+}
+
+function supersedes(later: OpsRequest, earlier: OpsRequest): boolean {
+  const types = operationOf(later)?.supersedes ?? [];
+  return byCreation(earlier, later) < 0 && types.some((type) => type === earlier.spec.type) && overlap(earlier, later);
 }
 
 /** A request that names no component is for all of them. */

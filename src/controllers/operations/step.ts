@@ -10,8 +10,8 @@ export interface Step {
   readonly writes?: readonly Write[];
   /** The fields that change. */
   readonly status?: OpsRequestStatus;
-  /** Takes the request's wishes off the Components, although it has not ended. */
-  readonly withdraws?: boolean;
+  /** Takes the request's wishes off these Components, although it has not ended. */
+  readonly withdraws?: readonly string[];
   /** Deletes the request. */
   readonly expired?: boolean;
   /** When to look again, even if nothing changes. */

@@ -1,6 +1,7 @@
 // What a request's `componentName` stands for: an entry of the Cluster's spec, and the Components made from it.
 // No other file of this controller knows where in a Cluster such an entry is kept.
 import type { ClusterStatus, ComponentSpec } from '../../api/cluster.ts';
+import type { InstanceTemplate } from '../../api/component-spec.ts';
 import type { Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import type { Edit } from '../../api/operations.ts';
@@ -69,6 +70,18 @@ export function specOf({ spec, variants }: Target, { metadata }: Component): Tar
 export function podNamesOf(target: Target, component: Component): string[] {
   const instances = instancesOf(component.metadata.name, specOf(target, component));
   return instances.ok ? instances.value.map(({ name }) => name) : [];
+}
+
+/** Whether every member follows an instance template that `hides` the target's own value. */
+export function isHiddenFromAll(target: Target, hides: (template: InstanceTemplate) => unknown): boolean {
+  const templates = target.components.flatMap((component) => {
+    const spec = specOf(target, component);
+    const instances = instancesOf(component.metadata.name, spec);
+    return (instances.ok ? instances.value : []).map(({ template }) =>
+      spec.instances?.find(({ name }) => name === template),
+    );
+  });
+  return templates.length > 0 && templates.every((template) => template && hides(template));
 }
 
 export function findTarget(

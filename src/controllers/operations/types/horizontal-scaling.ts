@@ -4,8 +4,8 @@ import type { Edit, OpsRequestSpec } from '../../../api/operations.ts';
 import { type Checked, choices, invalid, valid } from '../../../api/problems.ts';
 import { same } from '../../digest.ts';
 import { editOf, planEach } from '../edits.ts';
-import { type Operation, UP } from '../operation.ts';
-import { membershipItems, progressOf } from '../progress.ts';
+import { type Item, type Operation, type Scene, UP } from '../operation.ts';
+import { membersOf, membershipItems, progressOf, replicates } from '../progress.ts';
 import { podNamesOf, type Target, targetsOf } from '../target.ts';
 import { countsShards, planShards, reshardingOf } from './shard-scaling.ts';
 
@@ -18,7 +18,7 @@ export const horizontalScaling: Operation = {
   supersedes: ['HorizontalScaling'],
   plan: (scene) =>
     planEach(scene, 'spec.horizontalScaling', scene.request.spec.horizontalScaling, (entry, target) =>
-      entry.shards === undefined ? plan(entry, target) : planShards(entry, target),
+      entry.shards === undefined ? plan(scene, entry, target) : planShards(entry, target),
     ),
   follow(scene, edits) {
     const ofMembers = edits.filter((edit) => !countsShards(edit));
@@ -27,15 +27,35 @@ export const horizontalScaling: Operation = {
     return {
       items: [...members.items, ...shardings],
       waiting: members.waiting ?? shardings.find(({ status }) => status !== 'Succeed')?.message,
+      noWayBack: hasNewSoleCopy(scene, edits, members.items)
+        ? 'A new member has served, and no other has a copy of its data, so the new members stay'
+        : undefined,
     };
   },
 };
 
-function plan({ scaleOut = {}, scaleIn = {} }: Entry, target: Target): Checked<Edit[]> {
+function hasNewSoleCopy(scene: Scene, edits: readonly Edit[], items: readonly Item[]): boolean {
+  const done = new Set(items.filter(({ status }) => status === 'Succeed').map(({ objectKey }) => objectKey));
+  return targetsOf(scene, edits).some((target) => {
+    const apart = target.components.filter((component) => !replicates(scene, component));
+    const shards = edits.find((edit) => edit.target === target.name && countsShards(edit));
+    const hasNewShard =
+      shards &&
+      Number(shards.to) > Number(shards.from) &&
+      apart.filter((component) => membersOf(component).some(({ serving }) => serving)).length > Number(shards.from);
+    return (
+      hasNewShard || apart.some((component) => podNamesOf(target, component).some((pod) => done.has(`Pod/${pod}`)))
+    );
+  });
+}
+
+function plan(scene: Scene, { scaleOut = {}, scaleIn = {} }: Entry, target: Target): Checked<Edit[]> {
   const { replicas: present = 1, instances: templates = [], offlineInstances: offline = [] } = target.spec;
   const { newInstances = [] } = scaleOut;
   const returning = [...new Set(scaleOut.offlineInstancesToOnline)];
   const leaving = [...new Set(scaleIn.onlineInstancesToOffline)];
+  // A pod that is named may be in a shard that is still to come.
+  if (scene.isForecast && target.shards && returning.length + leaving.length > 0) return valid([]);
   const podsOf = (spec: Target['spec']) =>
     target.components.flatMap((component) => podNamesOf({ ...target, spec }, component));
 

@@ -8,7 +8,7 @@ import { isReady } from '../../../api/pod-state.ts';
 import { type Checked, choices, invalid, listOf, valid } from '../../../api/problems.ts';
 import { editOf, planEach } from '../edits.ts';
 import { type Item, type Operation, type Scene, UP } from '../operation.ts';
-import { definitionOf, membersOf, membershipItems, progressOf, serving } from '../progress.ts';
+import { definitionOf, membersOf, membershipItems, progressOf, replicates, serving } from '../progress.ts';
 import { podNamesOf, type Target } from '../target.ts';
 import { isWish, wishFor, wishOf } from '../wishes.ts';
 
@@ -27,21 +27,30 @@ export const rebuildInstance: Operation = {
       return uids ? rebuiltItems(scene, component, target, uids) : replaced(component, target);
     });
   },
-  whyNoWayBack: (_, edits) =>
+  whyNoWayBack: (edits) =>
     edits.some(isWish)
       ? 'A member whose volumes are already deleted is still rebuilt; the others are spared'
       : undefined,
 };
 
+function askedFor({ request }: Scene): string[] {
+  return request.spec.rebuildFrom?.flatMap(({ instances }) => instances.map(({ name }) => name)) ?? [];
+}
+
 function plan(scene: Scene, { instances, inPlace }: Entry, target: Target): Checked<Edit[]> {
   const names = instances.map(({ name }) => name);
   if (names.length === 0) return invalid('instances: list at least one');
+  if (!target.components.every((component) => replicates(scene, component)))
+    return invalid(
+      `componentName: the definition of ${target.name} has no roles, so no member could copy its data back from another`,
+    );
+  if (scene.isForecast) return valid([]);
   const online = target.components.flatMap((component) => podNamesOf(target, component));
   const unknown = names.find((name) => !online.includes(name));
   if (unknown) return invalid(`instances: ${target.name} has no member "${unknown}"; ${choices(online)}`);
 
   const hit = target.components.filter((component) => podNamesOf(target, component).some((pod) => names.includes(pod)));
-  if (!hit.every((component) => hasOtherCopy(scene, component, names)))
+  if (!hit.every((component) => hasOtherCopy(scene, component, askedFor(scene))))
     return invalid(
       `instances: no other serving member could stand in for ${listOf(names, 'and')}; the only copy of the data is never rebuilt`,
     );
@@ -68,7 +77,7 @@ function hasOtherCopy(scene: Scene, component: Component, doomed: readonly strin
       member.serving &&
       !member.leaving &&
       !doomed.includes(member.name) &&
-      (voting.length === 0 || voting.some(({ name }) => name === member.role)),
+      (voting.length === 0 ? member.role !== undefined : voting.some(({ name }) => name === member.role)),
   );
 }
 
@@ -81,7 +90,7 @@ function partsOf({ podsOf, claimsOf }: Scene, component: Component, member: stri
 }
 
 function rebuiltItems(scene: Scene, component: Component, target: Target, uids: readonly string[]): Item[] {
-  const asked = scene.request.spec.rebuildFrom?.flatMap(({ instances }) => instances.map(({ name }) => name)) ?? [];
+  const asked = askedFor(scene);
   return podNamesOf(target, component)
     .filter((name) => asked.includes(name))
     .map((name) => {

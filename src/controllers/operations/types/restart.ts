@@ -1,9 +1,8 @@
 // Restart: a new value of an annotation rolls the pods.
 import { ANNOTATION } from '../../../api/labels.ts';
-import { valid } from '../../../api/problems.ts';
 import { editOf, planEach } from '../edits.ts';
 import { type Operation, UP } from '../operation.ts';
-import { followRollout } from '../progress.ts';
+import { followRollout, planRollout } from '../rollout.ts';
 import type { SpecEntry } from '../target.ts';
 
 const FIELD = ['annotations', ANNOTATION.restart];
@@ -16,7 +15,8 @@ export const restart: Operation = {
   plan: (scene) =>
     planEach(scene, 'spec.restart', scene.request.spec.restart, (_, target) => {
       const value = new Date(scene.now).toISOString();
-      return valid(
+      return planRollout(
+        target,
         [target, ...target.variants].flatMap((entry) =>
           fieldsOf(entry, entry === target).map((field) => editOf(target, field, value, entry)),
         ),

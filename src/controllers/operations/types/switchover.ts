@@ -35,6 +35,7 @@ const leaderOf = (scene: Scene, component: Component): string | undefined =>
   holders(scene, component, 'isExclusive')[0]?.name;
 
 function plan(scene: Scene, { instanceName: from, candidateName: to }: Entry, target: Target): Checked<Edit[]> {
+  if (scene.isForecast) return valid([]);
   const component = target.components.find((candidate) => membersOf(candidate).some(({ name }) => name === from));
   if (!component) {
     const leaders = target.components.flatMap((candidate) => leaderOf(scene, candidate) ?? []);
@@ -58,7 +59,7 @@ function follow(scene: Scene, edits: readonly Edit[]): Progress {
     const leader = leaderOf(scene, component);
     const moved = to ? leader === to : leader !== undefined && leader !== from;
     const isWished = component.metadata.annotations?.[ANNOTATION.switchover] !== undefined;
-    return { from, leader, moved, lapsed: leader !== undefined && !moved && !isWished };
+    return { name: component.metadata.name, from, leader, moved, lapsed: leader !== undefined && !moved && !isWished };
   };
   const states = targetsOf(scene, edits).flatMap(({ components }) => components.map(stateOf));
   const lapsed = states.find((state) => state.lapsed);
@@ -71,7 +72,7 @@ function follow(scene: Scene, edits: readonly Edit[]): Progress {
       ];
     }),
     // Left on the Component, the wish would undo the engine's next election.
-    granted: states.every(({ moved }) => moved),
+    granted: states.filter(({ moved }) => moved).map(({ name }) => name),
     failure: lapsed && `${lapsed.leader} leads after all, and the switchover is not repeated`,
   };
 }

@@ -2,7 +2,7 @@
 import { type Claim, StorageClass } from '../../../api/core.ts';
 import type { Component } from '../../../api/kinds.ts';
 import type { Edit } from '../../../api/operations.ts';
-import { choices, invalid, valid } from '../../../api/problems.ts';
+import { type Checked, choices, invalid, valid } from '../../../api/problems.ts';
 import { amountOf } from '../../../api/quantity.ts';
 import type { Client } from '../../../kube/client.ts';
 import { claimName, requestedBytes, whyStillGrowing } from '../../component/claims.ts';
@@ -12,7 +12,7 @@ import { findCondition } from '../../conditions.ts';
 import { collect, editOf, planEach, withEdits } from '../edits.ts';
 import type { Item, Operation, Scene } from '../operation.ts';
 import { progressOf } from '../progress.ts';
-import { specOf, type Target, targetsOf } from '../target.ts';
+import { isHiddenFromAll, specOf, type Target, targetsOf } from '../target.ts';
 
 const SIZE = ['spec', 'resources', 'requests', 'storage'];
 
@@ -24,12 +24,7 @@ export const volumeExpansion: Operation = {
   undoesFailure: true,
   plan: (scene) =>
     planEach(scene, 'spec.volumeExpansion', scene.request.spec.volumeExpansion, (entry, target) =>
-      collect('volumeClaimTemplates', entry.volumeClaimTemplates, ({ name, storage }) => {
-        const templates = (target.spec.volumeClaimTemplates ?? []).map((template) => template.name);
-        return templates.includes(name)
-          ? valid([editOf(target, ['volumeClaimTemplates', name, ...SIZE], storage)])
-          : invalid(`name: there is no template "${name}"; ${choices(templates)}`);
-      }),
+      collect('volumeClaimTemplates', entry.volumeClaimTemplates, ({ name, storage }) => plan(target, name, storage)),
     ),
   confirm,
   follow: (scene, edits) =>
@@ -37,6 +32,22 @@ export const volumeExpansion: Operation = {
       volumesOf(scene, edits, component, target).map((volume) => growthOf(component, volume)),
     ),
 };
+
+function plan(target: Target, name: string, storage: unknown): Checked<Edit[]> {
+  const namesIn = ({ volumeClaimTemplates = [] }: Pick<Target['spec'], 'volumeClaimTemplates'>) =>
+    volumeClaimTemplates.map((template) => template.name);
+  const entries = [target, ...target.variants];
+  const holders = entries.filter(({ spec }) => namesIn(spec).includes(name));
+  if (holders.length === 0)
+    return invalid(
+      `name: there is no template "${name}"; ${choices([...new Set(entries.flatMap(({ spec }) => namesIn(spec)))])}`,
+    );
+  if (isHiddenFromAll(target, (template) => namesIn(template).includes(name)))
+    return invalid(
+      `name: every member of ${target.name} has the "${name}" of its instance template; edit the Cluster instead`,
+    );
+  return valid(holders.map((holder) => editOf(target, ['volumeClaimTemplates', name, ...SIZE], storage, holder)));
+}
 
 interface Volume {
   readonly name: string;
