@@ -49,7 +49,7 @@ export const booleanOption = (flag: string, description: string): Option =>
   new Option(`${flag} [boolean]`, description).choices(['true', 'false']).preset('true');
 
 export const dryRunOption = (): Option =>
-  new Option('--dry-run [where]', 'check and print, and change nothing')
+  new Option('--dry-run [where]', 'print, and change nothing; server also has the API server check its form')
     .choices(['none', 'client', 'server'])
     .preset('client');
 

@@ -178,8 +178,31 @@ describe('an operation', () => {
     expect(await isCancelled()).toBeUndefined();
     const cancelling = run('cancel-ops left --auto-approve');
     await expect.poll(isCancelled).toBe(true);
-    await setStatus(OpsRequest, 'left', { phase: 'Cancelled' });
-    expect(await cancelling).toMatchObject({ code: 0 });
+    await setStatus(OpsRequest, 'left', { phase: 'Cancelled', message: 'The roll goes on' });
+    expect(await cancelling).toMatchObject({ code: 0, stdout: expect.stringContaining('cancelled: The roll goes on') });
+  });
+
+  test('that counts shards is refused while another does, and names no pods', async () => {
+    const { apiVersion, kind } = Cluster;
+    const shardings = [{ name: 'shard', shardingDef: 'redis-cluster', shards: 3, template: { replicas: 2 } }];
+    await client.create(Cluster, {
+      apiVersion,
+      kind,
+      metadata: { name: 'wide', namespace: 'default' },
+      spec: { terminationPolicy: 'Delete', shardings },
+    });
+    expect(await run('scale-out wide --shards 3 --no-wait --name first')).toMatchObject({ code: 0 });
+    expect(await run('scale-out wide --shards 1 --no-wait')).toMatchObject(
+      failure('OpsRequest first is still changing'),
+    );
+    await setStatus(OpsRequest, 'first', { phase: 'Failed' });
+    expect(await run('scale-out wide --shards 1 --no-wait')).toMatchObject({ code: 0 });
+    expect(await run('scale-in wide --shards 1 --offline-instances x')).toMatchObject(failure('cannot be used with'));
+    await client.delete(Cluster, { name: 'wide' });
+  });
+
+  test('in a dry run is not passed off as checked', async () => {
+    expect((await run('upgrade zk --service-version 17.5 --dry-run=server')).stderr).toContain('does not tell whether');
   });
 
   test.each([
@@ -219,6 +242,15 @@ describe('configuration', () => {
     const replace = (input) => run('configure zk --local-file - --replace --dry-run -o json', {}, input);
     expect(await replace(`\uFEFF${text.replaceAll('\n', '\r\n')}`)).toMatchObject({ code: 0, stdout: '' });
     expect(parametersOf(await replace(text.replace(/^tickTime.*/m, '')))).toEqual([{ key: 'tickTime' }]);
+  });
+
+  test('a file that replaces is not sent without approval', async () => {
+    const result = await run(
+      'configure zk --local-file - --replace --no-wait',
+      {},
+      (await run('describe-config zk --config-file zoo.cfg')).stdout.replace(/^tickTime.*/m, ''),
+    );
+    expect(result).toMatchObject(failure('--auto-approve'));
   });
 
   test('the reports show the revision that each member runs, and what needs a restart', async () => {

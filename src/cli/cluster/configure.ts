@@ -6,6 +6,7 @@ import { readSource } from '../manifest-files.ts';
 import { confirm, requireTerminal } from '../terminal/confirm.ts';
 import { edit } from '../terminal/editor.ts';
 import { shellWord } from '../terminal/text.ts';
+import { lossOnRestart } from './loss.ts';
 import { type OperationFlags, submit } from './operate.ts';
 import { namedOrOnly } from './parts.ts';
 import { changesTo, previewOf } from './preview.ts';
@@ -20,6 +21,8 @@ export interface ConfigureFlags extends OperationFlags, FileFlags {
   readonly replace?: boolean;
 }
 
+const isApproved = (flags: ConfigureFlags): boolean => Boolean(flags.autoApprove) || isDryRun(flags);
+
 export async function configure(name: string, flags: ConfigureFlags): Promise<void> {
   const { set = {}, unset = [], localFile, replace = false } = flags;
   if (!flags.set && !flags.unset && localFile === undefined)
@@ -30,20 +33,19 @@ export async function configure(name: string, flags: ConfigureFlags): Promise<vo
 
   const { file, request } = await prepare(name, flags);
   const fromFile = localFile === undefined ? {} : await changesIn(localFile, file, replace);
-  // The flags say all that is to change, so there is nothing to ask.
-  await request({ ...fromFile, ...set, ...Object.fromEntries(unset.map((key) => [key, null])) }, true);
+  // Only a file that replaces changes keys that the user has not named.
+  await request({ ...fromFile, ...set, ...Object.fromEntries(unset.map((key) => [key, null])) }, replace);
 }
 
 export async function editConfiguration(name: string, flags: ConfigureFlags): Promise<void> {
-  const isApproved = Boolean(flags.autoApprove) || isDryRun(flags);
-  if (!isApproved) requireTerminal();
+  if (!isApproved(flags)) requireTerminal();
   const { file, request, again } = await prepare(name, flags);
   if (flags.localFile !== undefined)
-    return request(await changesIn(flags.localFile, file, flags.replace ?? false), isApproved);
+    return request(await changesIn(flags.localFile, file, flags.replace ?? false), true);
 
   const draft = await edit(file.rules.fileName, file.text);
   try {
-    await request(await changesIn(draft.path, file, true), isApproved);
+    await request(await changesIn(draft.path, file, true), true);
   } catch (cause) {
     throw new Error(`${messageOf(cause)}\nYour edit is kept in ${draft.path}. To send it:\n  ${again(draft.path)}`, {
       cause,
@@ -71,15 +73,20 @@ async function prepare(name: string, flags: ConfigureFlags) {
   );
   const file = firstFile(all, flags);
 
-  async function request(wanted: Parameters, isApproved: boolean): Promise<void> {
+  async function request(wanted: Parameters, asks: boolean): Promise<void> {
     const previews = all
-      .map((settings) => ({ componentName: settings.part.name, ...previewOf(settings, wanted) }))
+      .map((settings) => ({ part: settings.part, ...previewOf(settings, wanted, flags) }))
       .filter(({ changes }) => Object.keys(changes).length > 0);
     if (previews.length === 0) return console.error('No value differs from the one in force, so nothing was changed.');
     console.error(previews.flatMap(({ lines }) => lines).join('\n'));
-    await confirm('Apply it?', { autoApprove: isApproved });
-    const reconfigures = previews.map(({ componentName, changes }) => ({
-      componentName,
+    const loss = lossOnRestart(
+      found,
+      previews.filter(({ restarts }) => restarts).map(({ part }) => part),
+    );
+    if (loss) console.error(loss);
+    if (asks || loss) await confirm('Apply it?', { autoApprove: isApproved(flags) });
+    const reconfigures = previews.map(({ part, changes }) => ({
+      componentName: part.name,
       parameters: Object.entries(changes).map(([key, value]) => ({ key, value: value ?? undefined })),
     }));
     await submit(session, found.cluster, { spec: { type: 'Reconfiguring', reconfigures } }, flags);

@@ -14,7 +14,7 @@ export function withRequestFlags(command: Command): Command {
     .optionsGroup('The request:')
     .option('--name <name>', "the OpsRequest's name (default: generated)")
     .option('--force', "start whatever the Cluster's phase, and ahead of the queue")
-    .option('--timeout <duration>', 'abort it after this long (default: 1h)', duration)
+    .option('--timeout <duration>', 'give up after this long (default: 1h)', duration)
     .option('--ttlSecondsAfterSucceed <seconds>', 'delete the request this long after it succeeds', wholeNumber)
     .option('--auto-approve', 'do not ask')
     .option('--no-wait', 'make the request, and do not follow it')
@@ -37,7 +37,12 @@ export function registerOperations(cluster: Command): void {
   const scaling = (what: string, instances: string) => [
     one(),
     parsed('--replicas <count>', `how many members to ${what}`, wholeNumber),
-    parsed('--shards <count>', `how many shards to ${what}`, wholeNumber).conflicts(['replicas', 'instances']),
+    parsed('--shards <count>', `how many shards to ${what}`, wholeNumber).conflicts([
+      'replicas',
+      'instances',
+      'onlineInstances',
+      'offlineInstances',
+    ]),
     parsed('--instances <pods>', instances, names),
     parsed('--online-instances <pods>', 'the same as --instances', names).hideHelp(),
     parsed('--offline-instances <pods>', 'the same as --instances', names).hideHelp(),

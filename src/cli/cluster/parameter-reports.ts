@@ -35,12 +35,13 @@ export async function describeConfig(name: string, flags: DescribeConfigFlags): 
   else printLines(apart(reports.map(reportLines)));
 }
 
-function reportOf({ part, files, asked, status }: Settings, flags: FileFlags) {
+function reportOf({ part, files, asked, disputed = [], status }: Settings, flags: FileFlags) {
   return {
     component: part.name,
     phase: status?.phase,
     message: status?.message,
     set: asked,
+    differsBetweenShards: disputed.length > 0 ? disputed : undefined,
     files: files
       .filter((file) => isChosen(file, flags))
       .map(({ rules, text, format }) => ({
@@ -55,7 +56,15 @@ function reportOf({ part, files, asked, status }: Settings, flags: FileFlags) {
   };
 }
 
-function reportLines({ component, phase, message, set, files, members }: ReturnType<typeof reportOf>): string[] {
+function reportLines({
+  component,
+  phase,
+  message,
+  set,
+  differsBetweenShards,
+  files,
+  members,
+}: ReturnType<typeof reportOf>): string[] {
   const state = [paintPhase(phase ?? 'Pending'), oneLine(message)].filter(Boolean).join(': ');
   const valueRows = (values: Record<string, string>) =>
     Object.entries(values).map(([key, value]) => [oneLine(key), oneLine(value)]);
@@ -71,6 +80,7 @@ function reportLines({ component, phase, message, set, files, members }: ReturnT
     ...columns([
       ['Component:', component],
       ['Status:', state],
+      ...(differsBetweenShards ? [['Shards differ in:', oneLine(differsBetweenShards.join(', '))]] : []),
     ]),
     ...section('Revision of the parameters that need a restart', columns(memberRows)),
     ...section('Set by you', columns(setRows)),

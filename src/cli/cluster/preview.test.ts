@@ -35,6 +35,19 @@ test('the value in force can be asked for again, to replace one that was refused
   expect(preview({ syncLimit: '5' }, { syncLimit: 'bad' }).changes).toEqual({ syncLimit: '5' });
 });
 
+test("the first shard's value can be asked for again where another shard differs", () => {
+  expect(previewOf({ part, files, asked: {}, disputed: ['syncLimit'] }, { syncLimit: '5' }).changes).toEqual({
+    syncLimit: '5',
+  });
+});
+
+test('a key that would go to another file than the one named is refused', () => {
+  const flags = { configFile: files[1].rules.fileName };
+  expect(() => previewOf({ part, files, asked: {} }, { syncLimit: '7' }, flags)).toThrow(
+    'syncLimit would go to zoo.cfg',
+  );
+});
+
 test.each([
   [{ syncLimit: 'x' }, 'use an integer'],
   [{ tikTime: '100' }, 'did you mean tickTime?'],

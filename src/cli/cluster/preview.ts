@@ -7,7 +7,7 @@ import { checkParameters, fileOf, isStatic } from '../../controllers/component/p
 import type { Parameters } from '../../engines/engine.ts';
 import { counted, indented } from '../terminal/text.ts';
 import { instancesOf } from './parts.ts';
-import type { LiveFile, Settings } from './settings.ts';
+import { type FileFlags, isChosen, type LiveFile, type Settings } from './settings.ts';
 
 /** The values that `text` has and the file has not. With `replace`, the keys that it lacks are removed. */
 export function changesTo(file: LiveFile, text: string, replace: boolean): Parameters {
@@ -23,15 +23,29 @@ export function changesTo(file: LiveFile, text: string, replace: boolean): Param
 export interface Preview {
   /** Without those that are in force already, which would restart members for nothing. */
   readonly changes: Parameters;
+  readonly restarts: boolean;
   readonly lines: readonly string[];
 }
 
 /** Throws if a value is not allowed. */
-export function previewOf({ part, files, asked }: Settings, wanted: Parameters): Preview {
+export function previewOf(
+  { part, files, asked, disputed = [] }: Settings,
+  wanted: Parameters,
+  flags: FileFlags = {},
+): Preview {
+  for (const key of Object.keys(wanted)) {
+    const file = fileOf(files, key);
+    if (file && !isChosen(file, flags))
+      throw new Error(
+        `${key} would go to ${file.rules.fileName}, not to the file that was named, so nothing was changed`,
+      );
+  }
   const edits = files.map((file) => {
     const values = readConfig(file.text, file.format);
     const isNews = (key: string, value: string | null) =>
-      (values.get(key) ?? null) !== value || (Object.hasOwn(asked, key) && asked[key] !== value);
+      disputed.includes(key) ||
+      (values.get(key) ?? null) !== value ||
+      (Object.hasOwn(asked, key) && asked[key] !== value);
     return {
       file,
       entries: Object.entries(wanted).filter(([key, value]) => fileOf(files, key) === file && isNews(key, value)),
@@ -50,7 +64,7 @@ export function previewOf({ part, files, asked }: Settings, wanted: Parameters):
     restarting.length > 0
       ? `This restarts the ${members} of ${part.name}, one at a time, for ${listOf(restarting, 'and')}.`
       : `This applies live; no member of ${part.name} restarts.`;
-  return { changes, lines: [...diffs, effect] };
+  return { changes, restarts: restarting.length > 0, lines: [...diffs, effect] };
 }
 
 function diffOf({ rules: { fileName }, text }: LiveFile, edited: string): string[] {

@@ -88,6 +88,9 @@ export async function cancelOps(name: string, flags: CancelFlags): Promise<void>
   const patch = { metadata: { uid: metadata.uid }, spec: { cancel: true } };
   if (flags.dryRun !== 'client') await session.client.patch(OpsRequest, metadata, patch, { dryRun: isDryRun(flags) });
   if (isDryRun(flags)) return printLines([`${resourceName(request)} cancelled (dry run)`]);
-  if (flags.wait) expectEnd(await followRequest(session, request), 'Cancelled');
-  printLines([`${resourceName(request)} ${flags.wait ? 'cancelled' : 'is being cancelled'}`]);
+  if (!flags.wait) return printLines([`${resourceName(request)} is being cancelled`]);
+  const ended = await followRequest(session, request);
+  expectEnd(ended, 'Cancelled');
+  // Some changes cannot be taken back and go on, which only the message tells.
+  printLines([[`${resourceName(request)} cancelled`, oneLine(ended.status?.message)].filter(Boolean).join(': ')]);
 }

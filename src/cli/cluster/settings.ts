@@ -26,10 +26,12 @@ export interface Settings {
   readonly files: readonly LiveFile[];
   /** What the user has set, in force or not. */
   readonly asked: Parameters;
+  /** The keys for which some shard has been given another value than the first. */
+  readonly disputed?: readonly string[];
   readonly status: ComponentParameter['status'];
 }
 
-/** Of the named components, or of all that have parameters. The shards of a sharding share theirs. */
+/** Of the named components, or of all that have parameters. A sharding's are those of its first shard. */
 export async function readSettings(session: Session, found: Survey, { components }: FileFlags): Promise<Settings[]> {
   const parts = namedOrAll(found.parts, components);
   const all = await Promise.all(parts.map((part) => settingsOf(session, found, part)));
@@ -56,11 +58,16 @@ async function settingsOf({ client, namespace }: Session, found: Survey, part: P
       throw new Error(`ConfigMap ${name} does not hold ${file.rules.fileName} yet; try again in a moment`);
     return { ...file, text };
   };
-  const [files, overrides] = await Promise.all([
+  const [files, stored] = await Promise.all([
     Promise.all(rulesOf(found, component).map(withText)),
-    client.get(ComponentParameter, component.metadata),
+    client.list(ComponentParameter, { namespace }),
   ]);
-  return { part, files, asked: layerParameters(component.spec, overrides?.spec), status: overrides?.status };
+  const overrides = new Map(stored.map((one) => [one.metadata.name, one]));
+  const each = part.components.map(({ metadata, spec }) => layerParameters(spec, overrides.get(metadata.name)?.spec));
+  const [asked = {}] = each;
+  const keys = new Set(each.flatMap((values) => Object.keys(values)));
+  const disputed = [...keys].filter((key) => each.some((values) => values[key] !== asked[key]));
+  return { part, files, asked, disputed, status: overrides.get(component.metadata.name)?.status };
 }
 
 export const isChosen = ({ rules }: ParameterFile, { configSpec, configFile }: FileFlags): boolean =>

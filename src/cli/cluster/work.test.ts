@@ -99,6 +99,47 @@ describe('a verb', () => {
     expect(PLANS.stop(single, {}).warning).toContain('The volumes stay');
     expect(PLANS.stop(mixed, {}).warning).toContain('shard WILL BE LOST');
   });
+
+  const withMain = (fields) => surveyOf({ componentSpecs: [{ name: 'main', ...fields }] }, [componentOf('main')]);
+  const sharded = surveyOf(
+    {
+      shardings: [
+        {
+          name: 'shard',
+          shards: 3,
+          template: { replicas: 2 },
+          shardTemplates: [{ name: 'odd', volumeClaimTemplates }],
+        },
+      ],
+    },
+    [componentOf('shard-a', 'shard')],
+  );
+  const templated = withMain({ replicas: 2, instances: [{ name: 'own', replicas: 2, volumeClaimTemplates }] });
+  const keeping = withMain({ ...main, persistentVolumeClaimRetentionPolicy: { whenScaled: 'Retain' } });
+
+  test.each([
+    ['rebuild-instance', { instances: ['db-main-0'] }, single, 'DELETES their volumes'],
+    ['rebuild-instance', { instances: ['db-main-0'] }, keeping, 'keeps their volumes'],
+    ['scale-in', { shards: 1 }, sharded, 'DELETES their volumes'],
+    ['scale-in', { replicas: 1 }, sharded, '1 member from each of the 3 shards'],
+    ['scale-in', { replicas: 1 }, templated, 'DELETES their volumes'],
+    ['stop', {}, templated, 'The volumes stay'],
+  ])('%s %j says what becomes of the volumes, wherever they are declared', (verb, flags, found, words) => {
+    expect(PLANS[verb](found, flags).warning).toContain(words);
+  });
+
+  test.each([
+    ['restart', {}],
+    ['vscale', { memory: '1Gi' }],
+    ['upgrade', { serviceVersion: '3.9.5' }],
+  ])('%s warns only where a member has neither a claim nor a replica', (verb, flags) => {
+    const warningFor = (fields) => PLANS[verb](withMain(fields), flags).warning;
+    expect(warningFor({ replicas: 1 })).toContain('main WILL BE LOST');
+    expect([warningFor({ replicas: 2 }), warningFor({ replicas: 1, volumeClaimTemplates })]).toEqual([
+      undefined,
+      undefined,
+    ]);
+  });
 });
 
 test("the Cluster's retention policy outranks its Component's, and a claim without a Component stays", () => {

@@ -4,7 +4,8 @@ import type { OpsRequestSpec } from '../../api/operations.ts';
 import { choices, listOf } from '../../api/problems.ts';
 import { groupBy } from '../../config/group-by.ts';
 import { counted } from '../terminal/text.ts';
-import { instanceNamed, namedOrAll, namedOrOnly, type Part } from './parts.ts';
+import { fateOfVolumes, lossOnRestart, lossOnStop } from './loss.ts';
+import { instanceNamed, namedOrAll, namedOrOnly, type Part, partNamed } from './parts.ts';
 import { leadersOf, leadingRoleOf, type Survey } from './survey.ts';
 
 export interface WorkFlags {
@@ -75,22 +76,28 @@ const scaleIn: Plan = (found, flags) => {
     return { componentName, shards: now - shards };
   });
   const members = replicas ? counted(replicas, 'member') : listOf(pods ?? [], 'and');
-  const warnings = chosen.map(({ name, spec }) => {
-    if (shards) return `This removes ${counted(shards, 'shard')} from ${name}, each once it has been drained.`;
-    const keeps = spec?.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Retain';
-    const volumes = spec?.volumeClaimTemplates?.length ? `, and ${keeps ? 'keeps' : 'DELETES'} their volumes` : '';
-    return `This removes ${members} from ${name}, which has ${spec?.replicas ?? 1}${volumes}.`;
+  const warnings = chosen.map((part) => {
+    const { name, spec } = part;
+    const volumes = fateOfVolumes(found, part);
+    if (shards)
+      return `This removes ${counted(shards, 'shard')} from ${name}, each once it has been drained${volumes}.`;
+    if (part.shards === undefined)
+      return `This removes ${members} from ${name}, which has ${spec?.replicas ?? 1}${volumes}.`;
+    const named = pods ? `, ${listOf(pods, 'and')} among them` : '';
+    const each = counted(replicas ?? pods?.length ?? 0, 'member');
+    return `This removes ${each} from each of the ${counted(part.shards, 'shard')} of ${name}${named}${volumes}.`;
   });
   return { spec: { type: 'HorizontalScaling', horizontalScaling }, warning: warnings.join('\n') };
 };
 
-const vscale: Plan = ({ parts }, { components, cpu, memory, instanceTpl }) => {
+const vscale: Plan = (found, { components, cpu, memory, instanceTpl }) => {
   if (!cpu && !memory) throw new Error('give --cpu, --memory or both');
   const amounts = { ...(cpu && { cpu }), ...(memory && { memory }) };
   const resources = { requests: amounts, limits: amounts };
   const change = instanceTpl ? { instances: instanceTpl.map((name) => ({ name, ...resources })) } : resources;
-  const verticalScaling = targets(namedOrOnly(parts, components)).map((target) => ({ ...target, ...change }));
-  return { spec: { type: 'VerticalScaling', verticalScaling } };
+  const chosen = namedOrOnly(found.parts, components);
+  const verticalScaling = targets(chosen).map((target) => ({ ...target, ...change }));
+  return { spec: { type: 'VerticalScaling', verticalScaling }, warning: lossOnRestart(found, chosen) };
 };
 
 const volumeExpand: Plan = ({ parts }, { components, storage = '', volumeClaimTemplates: given }) => {
@@ -103,24 +110,28 @@ const volumeExpand: Plan = ({ parts }, { components, storage = '', volumeClaimTe
   return { spec: { type: 'VolumeExpansion', volumeExpansion } };
 };
 
-const stop: Plan = ({ parts }, { components }) => {
-  const chosen = namedOrAll(parts, components);
-  const unclaimed = chosen.filter(({ spec }) => !spec?.volumeClaimTemplates?.length);
-  const loss = `Without a volume claim, the data in the pods of ${namesOf(unclaimed)} WILL BE LOST.`;
+const restart: Plan = (found, { components }) => {
+  const chosen = namedOrAll(found.parts, components);
+  return { spec: { type: 'Restart', restart: targets(chosen) }, warning: lossOnRestart(found, chosen) };
+};
+
+const stop: Plan = (found, { components }) => {
+  const chosen = namedOrAll(found.parts, components);
   return {
     spec: { type: 'Stop', stop: components && targets(chosen) },
-    warning: `This stops ${namesOf(chosen)}, so clients get no answer until it is started. ${unclaimed.length > 0 ? loss : 'The volumes stay.'}`,
+    warning: `This stops ${namesOf(chosen)}, so clients get no answer until it is started. ${lossOnStop(found, chosen) ?? 'The volumes stay.'}`,
   };
 };
 
-const upgrade: Plan = ({ parts }, { components, serviceVersion, componentDef: componentDefinitionName }) => {
+const upgrade: Plan = (found, { components, serviceVersion, componentDef: componentDefinitionName }) => {
   if (!serviceVersion && !componentDefinitionName) throw new Error('give --service-version, --component-def or both');
-  const moves = targets(namedOrOnly(parts, components)).map((target) => ({
+  const chosen = namedOrOnly(found.parts, components);
+  const moves = targets(chosen).map((target) => ({
     ...target,
     serviceVersion,
     componentDefinitionName,
   }));
-  return { spec: { type: 'Upgrade', upgrade: { components: moves } } };
+  return { spec: { type: 'Upgrade', upgrade: { components: moves } }, warning: lossOnRestart(found, chosen) };
 };
 
 const promote: Plan = (found, { components, candidate, instance }) => {
@@ -166,19 +177,23 @@ const expose: Plan = (found, { components, enable, type: name = 'intranet', subT
   return { spec: { type: 'Expose', expose: entries } };
 };
 
-const rebuild: Plan = ({ parts }, { instances = [], inPlace }) => {
+const rebuild: Plan = (found, { instances = [], inPlace }) => {
+  const { parts } = found;
   const byPart = groupBy(instances, (pod) => instanceNamed(parts, pod).part.name);
   const rebuildFrom = [...byPart].map(([componentName, pods]) => ({
     componentName,
     instances: pods.map((name) => ({ name })),
     inPlace,
   }));
-  const pods = listOf(instances, 'and');
+  const replacements = [...byPart].map(
+    ([name, pods]) =>
+      `This replaces ${listOf(pods, 'and')} by new members, which copy their data from the others. It then removes the old ones${fateOfVolumes(found, partNamed(parts, name))}.`,
+  );
   return {
     spec: { type: 'RebuildInstance', rebuildFrom },
     warning: inPlace
-      ? `This DELETES the data of ${pods}, which is then copied again from the other members.`
-      : `This replaces ${pods} by new members, which copy their data from the others.`,
+      ? `This DELETES the data of ${listOf(instances, 'and')}, which is then copied again from the other members.`
+      : replacements.join('\n'),
   };
 };
 
@@ -187,9 +202,7 @@ export const PLANS = {
   'scale-in': scaleIn,
   vscale,
   'volume-expand': volumeExpand,
-  restart: ({ parts }, { components }) => ({
-    spec: { type: 'Restart', restart: targets(namedOrAll(parts, components)) },
-  }),
+  restart,
   stop,
   start: ({ parts }, { components }) => ({
     spec: { type: 'Start', start: components && targets(namedOrAll(parts, components)) },
