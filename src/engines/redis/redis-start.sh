@@ -11,6 +11,8 @@ if [ "$logging" = 'appendonly yes' ] && [ -f /data/unlogged ] && [ -f /data/dump
   if [ -z "$(find /data -name 'appendonly.aof*' -newer /data/unlogged)" ]; then
     rm -rf /data/appendonlydir
     ln -f /data/dump.rdb /data/appendonly.aof
+    # After a crash, the snapshot does not reach the offset that was noted.
+    if [ -s /data/position ]; then sed -i '/^running/s/[0-9]*$/0/' /data/position; fi
   fi
   rm /data/unlogged
 fi

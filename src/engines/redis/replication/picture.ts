@@ -29,6 +29,8 @@ export interface Picture {
   readonly failingOver: boolean;
 }
 
+const EARLIER_HISTORIES = 8;
+
 export const stays = ({ fate }: Member): boolean => fate !== 'leave';
 export const isEnding = ({ pod }: Member): boolean => pod?.metadata.deletionTimestamp !== undefined;
 
@@ -75,14 +77,26 @@ export function isFenced({ group, followers }: Picture): boolean {
   return group.members.filter(stays).length > 2 && (group.memory.fenced === 'yes' || followers.length > 1);
 }
 
+/** The histories that primaries have been seen writing, the latest first. */
+export const lineageOf = ({ memory }: Group): string[] =>
+  [memory.history, ...(memory.earlier?.split(' ') ?? [])].filter((history) => history !== undefined);
+
+/** Whether it can have any of the data. A member is linked only after it has answered, and that is remembered first. */
+export const hasJoined = ({ memory, founding }: Group, { id }: Member): boolean =>
+  memory.joined?.split(' ').includes(String(id)) ?? !founding;
+
 /** Only a primary that has been seen is remembered. */
 export function memoryOf(picture: Picture): Memory {
   const { group, reports, leader } = picture;
   const { primary, epoch, history } = leader
     ? { primary: leader.name, epoch: String(picture.epoch), history: reports.get(leader.name)?.position?.history }
     : group.memory;
+  const earlier = lineageOf(group).filter((one) => one !== history);
+  const joined = group.members.filter((member) => reports.has(member.name) || hasJoined(group, member));
   return {
     ...(primary && epoch && history && { primary, epoch, history }),
+    ...(earlier.length > 0 && { earlier: earlier.slice(0, EARLIER_HISTORIES).join(' ') }),
+    joined: joined.map(({ id }) => id).join(' '),
     ...(isFenced(picture) && { fenced: 'yes' }),
   };
 }

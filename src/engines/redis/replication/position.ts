@@ -10,6 +10,10 @@ export interface Position {
   readonly time: number;
   /** False after a crash: the data may then reach some seconds further than was noted. */
   readonly exact: boolean;
+  /** Set for a snapshot that may be older than the member's last write, so that its replicas can have more. */
+  readonly partial?: boolean;
+  /** The history that a primary had on its volume when it started. Loading a log cuts the link to it. */
+  readonly origin?: string;
 }
 
 /** A running server notes its position every five seconds. This allows for a missed note, and for clocks that differ. */

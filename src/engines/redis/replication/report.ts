@@ -60,18 +60,25 @@ function positionOf(
   upstream: Address | undefined,
 ): Position | undefined {
   const live = { history: info.get('master_replid') ?? '', parent: info.get('master_replid2') ?? '', exact: true };
-  // A primary is at the end of its history by definition.
-  if (!upstream) return { ...live, offset: Infinity, time: Infinity };
-
   const note = parseNote(common.settings['syslog-ident'] ?? '');
+  // A primary is at the end of its history by definition.
+  if (!upstream) return { ...live, offset: Infinity, time: Infinity, origin: note?.history };
+
   const offset = Number(info.get('master_repl_offset'));
   const hasJustStarted = upstream === NOWHERE && !isEligible(common);
-  // A snapshot restores the offset that goes with its data. A log does not.
-  if (offset === 0 || (hasJustStarted && info.get('aof_enabled') === '1')) return note;
-  if (hasJustStarted) return { ...live, offset, time: note?.time ?? 0 };
+  const downFor = Number(info.get('master_link_down_since_seconds'));
+  // A log holds all that was noted, but does not restore the offset.
+  if (info.get('aof_enabled') === '1' && (offset === 0 || hasJustStarted)) return note;
+  // A snapshot from before the first replica has no offset. It counts as the very start of the noted history.
+  if (offset === 0) return note && { ...note, offset, exact: true, partial: !note.exact || note.offset > 0 };
 
-  const now = Number(info.get('server_time_usec')) / 1e6;
-  const time = now - Math.max(0, Number(info.get('master_link_down_since_seconds')));
+  // It has had no link since it started or led, so only the note can date its data.
+  if (hasJustStarted || downFor < 0) {
+    const noted = note?.history === live.history ? note : undefined;
+    const isWhole = noted?.exact && offset >= noted.offset;
+    return { ...live, offset, time: noted?.time ?? 0, partial: !isEligible(common) && !isWhole };
+  }
+  const time = Number(info.get('server_time_usec')) / 1e6 - downFor;
   // Rounded, or every probe would seem to bring news.
   return { ...live, offset, time: Math.floor(time / 4) * 4 };
 }
