@@ -173,7 +173,7 @@ export interface Engine {
   /** Whether the driver also creates accounts that a Cluster lists and the definition does not. */
   readonly addsAccounts?: boolean;
   /** Problems with a spec that the schemas cannot see, each opening with its field. */
-  check(pod: Provisions): string[];
+  check(pod: Provisions & { readonly env?: readonly Pick<EnvVar, 'name'>[] }): string[];
   connect(link: Link): Driver;
   /**
    * The command that runs the engine's own client in a member's first container, with the user's words at its end.

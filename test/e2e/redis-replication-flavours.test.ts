@@ -36,13 +36,13 @@ async function running(name, spec) {
   return at(name);
 }
 
-test('with NodePort services Sentinel gives outside addresses, also after a hand-over in Redis 6.2', async () => {
-  const exposed = (name) => ({
-    serviceVersion: '6.2.22',
+test('with NodePort services Sentinel gives outside addresses, also after a hand-over in Redis 6.2 under Sentinel 7', async () => {
+  const exposed = (name, serviceVersion) => ({
+    serviceVersion,
     services: [{ name, serviceType: 'NodePort', podService: true }],
   });
-  const servers = { replicas: 2, ...exposed('redis-advertised') };
-  const cluster = await running('out', replicationSpec('redis', servers, exposed('sentinel-advertised')));
+  const servers = { replicas: 2, ...exposed('redis-advertised', '6.2.22') };
+  const cluster = await running('out', replicationSpec('redis', servers, exposed('sentinel-advertised', '7.0.6')));
   const [{ status }] = await podsOf(cluster);
   const outside = async (name) => `${status.hostIP}:${(await client.get(Service, at(name))).spec.ports[0].nodePort}`;
   const [first, second] = await Promise.all([0, 1].map((n) => outside(`out-redis-redis-advertised-${n}`)));
@@ -62,6 +62,10 @@ test('with NodePort services Sentinel gives outside addresses, also after a hand
   expect(await cli(at('out-redis-0'), '-h', host, '-p', port, 'role')).toMatch(/^master/);
   await expectNoWriteLost(cluster, writer, 0, 'redis');
   await writer.stop();
+
+  // A primary that hangs is replaced by Sentinel alone.
+  await cli(at('out-redis-1'), 'client', 'pause', '20000', 'all');
+  await expect.poll(known).toMatchObject({ primary: first });
   await deleteCluster(cluster);
 });
 

@@ -12,6 +12,8 @@ import { DYNAMIC, file, IMMUTABLE, SCHEMA } from './parameters.ts';
 
 const EXPORTER = { name: 'metrics', image: 'docker.io/oliver006/redis_exporter:v1.80.1' };
 const LEAST_MEMORY = '64Mi';
+/** With KubeBlocks, this variable changes the name by which Sentinel knows the primary. */
+const CUSTOM_NAME = 'CUSTOM_SENTINEL_MASTER_NAME';
 
 /** All three images have this user. */
 export const security = restricted(999);
@@ -148,11 +150,18 @@ export function serverEngine(flavour: Flavour, mode: Mode): Omit<Engine, 'connec
     readAtStart: [],
     addsAccounts: true,
     client: (words) => [`${flavour.program}-cli`, ...words],
-    check: ({ resources }) => {
+    check: ({ resources, env = [] }) => {
       const limit = resources?.limits?.memory ?? LEAST_MEMORY;
-      return amountOf(limit) < amountOf(LEAST_MEMORY)
-        ? [`resources.limits.memory: ${limit} is too little for ${flavour.title}; give it at least ${LEAST_MEMORY}`]
-        : [];
+      return [
+        ...(amountOf(limit) < amountOf(LEAST_MEMORY)
+          ? [`resources.limits.memory: ${limit} is too little for ${flavour.title}; give it at least ${LEAST_MEMORY}`]
+          : []),
+        ...(env.some(({ name }) => name === CUSTOM_NAME)
+          ? [
+              `env: ${CUSTOM_NAME} is not supported; remove it, and have clients ask Sentinel for CLUSTER-COMPONENT, the component's full name`,
+            ]
+          : []),
+      ];
     },
   };
 }

@@ -10,6 +10,8 @@ export interface Flavour {
   readonly program: 'valkey' | 'redis';
   readonly image: (version: string) => string;
   readonly versions: readonly string[];
+  /** The first major version whose Sentinel is offered, if not all are. */
+  readonly sentinelSince?: number;
   /** What follows the major version in a definition's name, where KubeBlocks has its chart's version. */
   readonly suffix: string;
   /** A shell pattern for the modules that the image's own entrypoint would load. */
@@ -44,6 +46,8 @@ export const redis: Flavour = {
     ...patches('8.4', 0, 3),
     '8.6.3',
   ],
+  // An older Sentinel publishes the password that it is given for a primary, to its log and to every subscriber.
+  sentinelSince: 7,
   suffix: '-keelson',
   modules: '/usr/local/lib/redis/modules/*.so',
 };

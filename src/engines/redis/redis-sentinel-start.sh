@@ -21,11 +21,4 @@ set -eu
 } >/data/sentinel.conf.new
 mv /data/sentinel.conf.new /data/sentinel.conf
 
-# Before Redis 7, a Sentinel logs the password that it is given for a primary.
-if "$PROGRAM-server" --version | grep -q ' v=6\.'; then
-  [ -p /tmp/log ] || mkfifo /tmp/log
-  sed -u 's/ auth-pass .*/ auth-pass ******/' </tmp/log &
-  exec >/tmp/log
-fi
-
 exec "$PROGRAM-server" /data/sentinel.conf --sentinel

@@ -4,7 +4,7 @@ import { builtIn } from '../../built-in.ts';
 import type { Engine } from '../../engine.ts';
 import { INTERNAL_ACCOUNT } from '../connections.ts';
 import { advertised, commonVariables, definitionName, MOUNTS, script, security, versioned } from '../definitions.ts';
-import { type Flavour, majorsOf, PORT } from '../flavours.ts';
+import { type Flavour, majorOf, majorsOf, PORT } from '../flavours.ts';
 import { file } from '../parameters.ts';
 import { connect } from './driver.ts';
 import { TIMINGS } from './report.ts';
@@ -22,7 +22,8 @@ const SCHEMA = `#Failover: {
 `;
 
 export function sentinel(flavour: Flavour): Engine {
-  const { sentinel: name, title, program } = flavour;
+  const { sentinel: name, title, program, sentinelSince = 0 } = flavour;
+  const offered = { ...flavour, versions: flavour.versions.filter((version) => majorOf(version) >= sentinelSince) };
   const container = {
     ...security.container,
     name,
@@ -31,7 +32,7 @@ export function sentinel(flavour: Flavour): Engine {
     readinessProbe: { tcpSocket: { port: PORT.sentinel }, periodSeconds: 1 },
     volumeMounts: MOUNTS,
   };
-  const components = versioned(flavour, name, {
+  const components = versioned(offered, name, {
     description: `Sentinel for ${title}.`,
     serviceKind: name,
     runtime: { ...security.pod, containers: [container] },
@@ -43,7 +44,7 @@ export function sentinel(flavour: Flavour): Engine {
     systemAccounts: ['default', INTERNAL_ACCOUNT].map((account) => ({ name: account, initAccount: true })),
     configs: [{ name: CONFIG, volumeName: 'config', externalManaged: true }],
   });
-  const parameters = majorsOf(flavour).map((major) =>
+  const parameters = majorsOf(offered).map((major) =>
     builtIn(name, ParametersDefinition, definitionName(flavour, name, major), {
       componentDef: definitionName(flavour, name, major),
       templateName: CONFIG,
