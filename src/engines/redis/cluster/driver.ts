@@ -10,6 +10,7 @@ import { askServer, type ServerReport } from '../server.ts';
 import type { Settings, Tuning } from '../settings.ts';
 import { step } from '../step.ts';
 import { NodeConnections, readTable } from './connections.ts';
+import { handOver, promote } from './election.ts';
 import { copiesFrom, type Plan, planHandOver, planMembership, planStop } from './membership.ts';
 import { methodOf, readJobs } from './move-atomically.ts';
 import { type NodeReport, reportOf } from './report.ts';
@@ -19,8 +20,6 @@ import { inTurn } from './turns.ts';
 
 export const BUS = { port: 16_379, advertised: 'advertised-bus' } as const;
 
-/** A server gives up on a failover that it was asked for after five seconds. */
-const ELECTION_MS = 6000;
 const POLL_MS = 10;
 
 type ShardReport = NodeReport & ServerReport;
@@ -94,17 +93,11 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
       case 'handOver':
         return inItsTurn(
           onNode('Switchover', `Handing over to ${member.name}`, async (connection, signal) => {
-            await checkSettled(await connections.to(group, plan.primary.pod, signal), signal);
-            await elect(connection, [], signal);
+            await handOver(connection, await connections.to(group, plan.primary.pod, signal), signal);
           }),
         );
-      // Unlike TAKEOVER this needs the other primaries' votes, which they refuse to a replica that claims slots it has lost.
       case 'promote':
-        return inItsTurn(
-          onNode('Failover', `Promoting ${member.name}, which has the newest data`, (connection, signal) =>
-            elect(connection, ['FORCE'], signal),
-          ),
-        );
+        return inItsTurn(onNode('Failover', `Promoting ${member.name}, which has the newest data`, promote));
       case 'reset':
         return onNode('Reset', `Taking ${member.name} back from another shard`, (connection, signal) =>
           connection.call(['CLUSTER', 'RESET', 'SOFT'], signal),
@@ -163,21 +156,4 @@ async function join(connection: Connection, primary: Node, signal: AbortSignal):
   await connection.call(['CLUSTER', 'REPLICATE', id], signal);
   // A server may take that for no change, if it follows that id already. It then has to join afresh.
   if (table.myself.follows === id && !(await copies())) await connection.call(['CLUSTER', 'RESET', 'SOFT'], signal);
-}
-
-/** Redis does not tell replicas which slots are half-moved, so an heir would not send clients after the keys that have left. */
-async function checkSettled(primary: Connection, signal: AbortSignal): Promise<void> {
-  const { myself } = await readTable(primary, signal);
-  if (myself.open.length > 0) throw new Error('its primary has half-moved slots, which have to be settled first');
-}
-
-async function elect(connection: Connection, options: readonly string[], signal: AbortSignal): Promise<void> {
-  const leads = async () => (await connection.call<string[]>(['ROLE'], signal))[0] === 'master';
-  if (await leads()) return;
-  await connection.call(['CLUSTER', 'FAILOVER', ...options], signal);
-  const deadline = performance.now() + ELECTION_MS;
-  while (!(await leads())) {
-    if (performance.now() > deadline) throw new Error("it did not get the votes of most of the cluster's primaries");
-    await delay(POLL_MS);
-  }
 }
