@@ -33,7 +33,10 @@ export function connect(link: Link): Driver<ServerReport> {
           kind: 'step',
           reason: plan.reason,
           message: plan.message,
-          run: () => reconfigure(link, ensemble, plan.servers),
+          async run() {
+            await reconfigure(link, ensemble, plan.servers);
+            if (plan.awaits) await prober.untilNot('observer', plan.awaits);
+          },
         };
     }
   }

@@ -15,12 +15,8 @@ export type Plan =
     }
   | { readonly kind: 'commit' };
 
-const reconfigure = (reason: string, message: string, servers: readonly Server[]): Plan => ({
-  kind: 'reconfigure',
-  reason,
-  message,
-  servers,
-});
+const reconfigure = (reason: string, message: string, servers: readonly Server[]) =>
+  ({ kind: 'reconfigure', reason, message, servers }) as const;
 const without = ({ config }: Ensemble, { id }: Server): Server[] => config.servers.filter((server) => server.id !== id);
 const including = (ensemble: Ensemble, server: Server): Server[] => [...without(ensemble, server), server];
 const listing = ({ config }: Ensemble, id: number): Server | undefined =>
@@ -110,7 +106,7 @@ function seat(ensemble: Ensemble, server: Server): Plan {
   // The new quorum needs this server's own acknowledgement. An observer that is removed turns into a follower
   // without a vote, which can give one.
   return listed
-    ? reconfigure('MemberJoin', `Preparing ${name} to vote`, without(ensemble, server))
+    ? { ...reconfigure('MemberJoin', `Preparing ${name} to vote`, without(ensemble, server)), awaits: name }
     : reconfigure('MemberJoin', `Making ${name} an observer`, including(ensemble, { ...server, type: 'observer' }));
 }
 

@@ -1,7 +1,7 @@
 // Finds out what each server is. A server closes every session when its role changes, so one idle session to it is
 // both the cheapest probe and the quickest alarm.
 import { addAbortSignal } from 'node:stream';
-
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Pod } from '../../api/core.ts';
 import type { Link } from '../engine.ts';
 import type { Mode, ServerReport } from './ensemble.ts';
@@ -9,6 +9,7 @@ import { parseConfig, PORT } from './servers.ts';
 import { Session } from './session.ts';
 
 const MAX_ANSWER_LENGTH = 4096;
+const CHANGE_OF_MODE_MS = 3000;
 
 interface Contact {
   readonly uid: string | undefined;
@@ -51,6 +52,13 @@ export class Prober {
       this.#link.changed(name);
     });
     return this.#ask(session, report.mode, signal);
+  }
+
+  /** Resolves once the server has left this mode, which closes its session, or after a short while. */
+  async untilNot(mode: Mode, name: string): Promise<void> {
+    const { session, mode: present } = this.#contacts.get(name) ?? {};
+    if (present !== mode) return;
+    await Promise.race([new Promise<void>((resolve) => session?.onClose(resolve)), delay(CHANGE_OF_MODE_MS)]);
   }
 
   close(): void {
