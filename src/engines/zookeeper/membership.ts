@@ -12,6 +12,8 @@ export type Plan =
       readonly reason: string;
       readonly message: string;
       readonly servers: readonly Server[];
+      /** A member that takes a moment to act on the change, and whose last report would meanwhile undo it. */
+      readonly awaits?: string;
     }
   | { readonly kind: 'commit' };
 
