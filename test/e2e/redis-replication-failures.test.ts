@@ -4,9 +4,11 @@ import { Pod } from '../../src/api/core.ts';
 import { LABEL } from '../../src/api/labels.ts';
 import { createCluster, incarnationsOf, rolesOf, untilMessage, untilPhase } from '../support/clusters.ts';
 import { useNamespace } from '../support/namespace.ts';
+import { killOperator, untilOperatorReady } from '../support/operator.ts';
 import { endpointsOf, runInPod } from '../support/pods.ts';
 import {
   cutOff,
+  dropPackets,
   expectNoWriteLost,
   loseVolume,
   startCluster,
@@ -14,6 +16,7 @@ import {
   untilAgreement,
 } from '../support/redis-checks.ts';
 import { cli, crashServer, membersOf, primaryOf, replicationSpec, roleOf, startRedisWriter } from '../support/redis.ts';
+import { requestsFor } from '../support/requests.ts';
 import { client } from '../support/sandbox.ts';
 
 const namespace = useNamespace('redis-failures');
@@ -52,6 +55,29 @@ test('a wrong role label is put right', async () => {
   await client.patch(Pod, primary, { metadata: { labels: { [LABEL.role]: null } } });
   await client.patch(Pod, replica, { metadata: { labels: { [LABEL.role]: 'primary' } } });
   await expect.poll(() => rolesOf(cluster)).toEqual(roles);
+});
+
+test('a switchover whose operator is killed half-way ends with one primary, every write, and nothing paused', async () => {
+  const old = await primaryOf(cluster);
+  const [heir] = await replicasOf(old);
+  const members = await membersOf(cluster, 'valkey');
+  await writer.untilWriting();
+
+  // The heir's promotion is lost on its way, which holds the hand-over where the old primary has paused and stepped down.
+  const [from, to] = [await untilOperatorReady(), await client.get(Pod, heir)].map(({ status }) => status.podIP);
+  const promotion = Buffer.from('*3\r\n$9\r\nREPLICAO');
+  await dropPackets(`ip saddr ${from} ip daddr ${to} tcp dport 6379 @ih,0,128 0x${promotion.toString('hex')}`);
+  const requests = requestsFor(client, cluster);
+  const switchover = [{ componentName: 'valkey', instanceName: old.name, candidateName: heir.name }];
+  const request = await requests.make({ type: 'Switchover', switchover });
+  await expect.poll(() => Promise.all([old, heir].map(roleOf))).toEqual(['slave', 'slave']);
+  await killOperator();
+
+  await requests.endsAs(request, 'Succeed');
+  expect(await untilAgreement(cluster)).toEqual(heir);
+  await expectNoWriteLost(cluster, writer);
+  for (const member of members)
+    await expect.poll(() => cli(member, 'info', 'clients'), { timeout: 10_000 }).toMatch(/^paused_actions:none/m);
 });
 
 test('a cut-off primary stops acknowledging a client that is already connected, and returns as a replica', async () => {

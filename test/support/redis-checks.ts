@@ -53,13 +53,18 @@ export async function expectNoWriteLost(cluster: Located, writer: RedisWriter, s
     await expect.poll(() => writer.missingOn(member, writes), { timeout: 10_000 }).toEqual([]);
 }
 
-/** Drops every packet to and from the pod, inside the sandbox's own network. Returns the function that ends that. */
+/** Drops every packet to and from the pod. Returns the function that ends that. */
 export async function cutOff(pod: Located): Promise<() => Promise<unknown>> {
   const address = (await client.get(Pod, pod))?.status?.podIP;
+  return dropPackets(`ip saddr ${address}`, `ip daddr ${address}`);
+}
+
+/** Drops what matches any of these nftables expressions, inside the sandbox's own network, until the test ends. */
+export async function dropPackets(...matches: string[]): Promise<() => Promise<unknown>> {
   const table = `table ip ${uniqueName('cut')}`;
   const nft = (input: string) => runInside(['nft', '--file', '-'], { input });
   await nft(`${table} {
-    chain cut { type filter hook forward priority -300; ip saddr ${address} drop; ip daddr ${address} drop; }
+    chain cut { type filter hook forward priority -300; ${matches.map((match) => `${match} drop;`).join(' ')} }
   }`);
   // Adding it first makes this safe to repeat.
   const heal = () => nft(`add ${table}\ndelete ${table}\n`);
