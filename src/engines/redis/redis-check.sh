@@ -8,6 +8,7 @@ look() { info=$(ask info); }
 has() { case $info in *"$1"*) ;; *) return 1 ;; esac; }
 is_loaded() { has rdb_changes_since_last_save && ! has loading_start_time; }
 is_current() { is_loaded && { has role:master || has master_link_status:up; }; }
+is_new() { case $info in *uptime_in_seconds:[0-3][!0-9]*) ;; *) return 1 ;; esac; }
 # After a full copy, the data is not on disk until the log has been rewritten.
 is_on_disk() { has aof_rewrite_in_progress:0 && has aof_rewrite_scheduled:0; }
 
@@ -21,7 +22,13 @@ note() {
 
 case $1 in
   ready)
-    look && is_loaded || exit 1
+    look || exit 1
+    # Keelson gives a new server its role within moments, and the kubelet would not ask again for a second or more.
+    while is_new && has slave_priority:0 && ! is_current; do
+      sleep 0.1
+      look || exit 1
+    done
+    is_loaded || exit 1
     note running
     # A replica that has once caught up stays ready without its primary: it may be about to take over.
     is_current || ! has slave_priority:0

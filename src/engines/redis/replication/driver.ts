@@ -10,7 +10,7 @@ import { askSentinel } from '../sentinel/report.ts';
 import type { Tuning } from '../settings.ts';
 import { step } from '../step.ts';
 import { memberViewOf, memoryOf, type Picture, pictureOf, type Sentinels } from './picture.ts';
-import { announcementOf, ownSettings, type Plan, planHandOver, planRoles, planStop, whatIsAwaited } from './plan.ts';
+import { linkSettings, ownSettings, type Plan, planHandOver, planRoles, planStop, whatIsAwaited } from './plan.ts';
 import { askDataServer, type DataReport } from './report.ts';
 import { follow, handOver, promote } from './roles.ts';
 
@@ -124,13 +124,14 @@ export class ReplicationDriver implements Driver<DataReport> {
     return pictureOf(group, servers, heard && watchers ? { heard: { ...heard, reports: watchers } } : sentinels);
   }
 
-  async #carryOut({ group, reports, followers, epoch }: Picture, change: Change, signal: AbortSignal): Promise<void> {
+  async #carryOut(picture: Picture, change: Change, signal: AbortSignal): Promise<void> {
+    const { group, reports, followers, epoch } = picture;
     const to = ({ pod }: Member) => this.#servers.to(group, pod, signal);
     if (change.kind === 'follow') {
       const address = addressOf(change.leader, PORT.server);
       const link = async (member: Member) => {
         const wasPrimary = !reports.get(member.name)?.upstream;
-        await follow(await to(member), address, { announcement: announcementOf(member), wasPrimary }, signal);
+        await follow(await to(member), address, { settings: linkSettings(picture, member), wasPrimary }, signal);
       };
       await Promise.all(change.members.map(link));
       return;

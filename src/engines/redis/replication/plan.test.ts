@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { at, orphan, primary, replicaOf, sceneOf, server, started } from '../../../../test/support/redis-reports.ts';
 import { memberViewOf, memoryOf } from './picture.ts';
-import { ownSettings, planHandOver, planRoles, planStop, whatIsAwaited } from './plan.ts';
+import { linkSettings, ownSettings, planHandOver, planRoles, planStop, whatIsAwaited } from './plan.ts';
 
 const summary = ({ kind, member, members = [] }) =>
   [kind, ...[member ?? members].flat().map(({ name }) => name)].join(' ');
@@ -105,6 +105,17 @@ describe('a replica', () => {
     const copying = { ...started(), upstream: server(0) };
     const picture = pictureOf([primary(), copying, { ...copying, linked: true }]);
     expect([1, 2].map((ordinal) => own(picture, ordinal)['replica-priority'])).toEqual(['0', '100']);
+  });
+  test('takes its copy past the disk only if the primary is empty and the user has not chosen', () => {
+    const loading = (hasKeys, reading, parameters = {}) => {
+      const joiner = { ...started(), settings: { 'repl-diskless-load': reading } };
+      const picture = pictureOf([primary({ hasKeys }), joiner], { group: { parameters } });
+      return linkSettings(picture, picture.group.members[1])['repl-diskless-load'];
+    };
+    expect(loading(false, 'disabled')).toBe('on-empty-db');
+    expect(loading(true, 'disabled')).toBeUndefined();
+    expect(loading(false, 'swapdb')).toBeUndefined();
+    expect(loading(false, 'disabled', { 'repl-diskless-load': 'disabled' })).toBeUndefined();
   });
   test('is needed for writes from the time that two follow, until fewer than two are wanted', () => {
     const needed = (servers, more?) => own(pictureOf(servers, more), 0)['min-replicas-to-write'];

@@ -18,9 +18,20 @@ export type Plan =
 
 export const ELIGIBLE = '100';
 
-export function announcementOf(member: Member): Settings {
+function announcementOf(member: Member): Settings {
   const [host, port] = wordsOf(addressOf(member, PORT.server));
   return { 'replica-announce-ip': host, 'replica-announce-port': port };
+}
+
+/**
+ * What a member is set to as it links. Valkey 9 takes up to a second to notice a copy that has arrived on its disk, so
+ * a copy of nothing skips the disk. Any other is safer there, where it can serve as the log at once.
+ */
+export function linkSettings({ group, reports, leader }: Picture, member: Member): Settings {
+  const name = 'repl-diskless-load';
+  const isUnset = reports.get(member.name)?.settings[name] === 'disabled' && !(name in group.parameters);
+  const isEmpty = leader && !reports.get(leader.name)?.hasKeys;
+  return { ...announcementOf(member), ...(isUnset && isEmpty && { [name]: 'on-empty-db' }) };
 }
 
 export function planRoles(picture: Picture): Plan {

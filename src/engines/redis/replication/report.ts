@@ -21,6 +21,7 @@ export interface DataReport extends ServerReport {
 
 const OWN = [
   'min-replicas-to-write',
+  'repl-diskless-load',
   'replica-priority',
   'replica-announce-ip',
   'replica-announce-port',

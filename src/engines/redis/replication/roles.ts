@@ -28,13 +28,13 @@ export function promote(server: Connection, signal: AbortSignal): Promise<unknow
 export function follow(
   server: Connection,
   primary: Address,
-  { announcement, wasPrimary }: { announcement: Settings; wasPrimary: boolean },
+  { settings, wasPrimary }: { settings: Settings; wasPrimary: boolean },
   signal: AbortSignal,
 ): Promise<unknown> {
-  const settings = Object.entries({ ...announcement, 'replica-priority': '0' });
+  const entries = Object.entries({ ...settings, 'replica-priority': '0' });
   return server.callAll(
     [
-      ...settings.map((setting): Command => ['CONFIG', 'SET', ...setting]),
+      ...entries.map((setting): Command => ['CONFIG', 'SET', ...setting]),
       // By way of nowhere, so that a link to the same primary is made again, with the new announcement.
       replicaOf(NOWHERE),
       replicaOf(primary),
