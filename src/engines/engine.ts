@@ -130,8 +130,11 @@ export const wait = (message: string) => ({ kind: 'wait', message }) as const;
 
 /** Talks to one group. Only `probe` and a step's `run` do I/O. */
 export interface Driver<R extends Report = Report> {
-  /** Asks one member how it is. Rejects, at the latest when `signal` aborts, if that cannot be found out. */
-  probe(pod: Pod, group: Group, signal: AbortSignal): Promise<R>;
+  /**
+   * Asks one member how it is. Rejects, at the latest when `signal` aborts, if that cannot be found out. Unless it is to
+   * be `thorough`, it may repeat what is costly to ask and shows no sign of having changed.
+   */
+  probe(pod: Pod, group: Group, signal: AbortSignal, thorough?: boolean): Promise<R>;
   view(group: Group, reports: Reports<R>): View;
   /** The next move toward a group that has exactly the wanted members: bootstrap, join, leave, live parameters. */
   converge(group: Group, reports: Reports<R>): Move;
@@ -181,5 +184,5 @@ export interface Engine {
    */
   readonly client?: (words: readonly string[]) => string[];
   /** Present if the shards of a sharding hold parts of one body of data. */
-  readonly shard?: (dial: Link['dial']) => Sharder;
+  readonly shard?: (dial: Link['dial'], warn: (message: string) => void) => Sharder;
 }

@@ -16,14 +16,17 @@ export type Holding =
   | { readonly kind: 'data'; readonly amount: string }
   | { readonly kind: 'unknown' };
 
-/** Is given all the shards, in the order of their names, each time. Only a step's `run` does I/O. */
+/** Is given all the shards, in the order of their names, each time. Only a step's `run` and `awaitCopies` do I/O. */
 export interface Sharder<R extends Report = Report> {
   /**
    * The next move toward shards that know each other, hold even parts if they stay, and hold nothing if they leave.
    * A step ends within seconds, at a point that the next can resume from, so that an undo or a deadline takes effect.
+   * It dials each member that it acts on afresh, which is how the controller knows whose reports it has outdated.
    */
   converge(shards: readonly Shard<R>[]): Move;
   /** By the name of the shard's group, for those that are not staying. */
   holdings(shards: readonly Shard<R>[]): ReadonlyMap<string, Holding>;
+  /** Rejects unless the replicas of the shards that stay catch up with what was moved there. Comes before a deletion. */
+  awaitCopies(shards: readonly Shard<R>[]): Promise<void>;
   close(): void;
 }

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { claimsOf, createCluster, deleteCluster, podsOf, uidsOf, untilPhase, waitOn } from '../support/clusters.ts';
 import { useNamespace } from '../support/namespace.ts';
 import { killOperator } from '../support/operator.ts';
+import { runInPod } from '../support/pods.ts';
 import {
   checkOf,
   type Client,
@@ -31,10 +32,13 @@ const slowSnapshot: Brake = async (cluster) => {
   };
 };
 
-/** The second receiver takes only some keys, so each open slot has keys at both ends. */
+/** Some keys get a twin in their slot that the second receiver refuses, so a slot is left with keys at both ends. */
 const choosyReceiver: Brake = async (cluster) => {
-  const { primary } = await rolesIn(cluster, 1);
-  await cli(primary, 'acl', 'setuser', 'keelson', 'resetkeys', '~*[0-4]?');
+  const [{ primary }, source] = await Promise.all([rolesIn(cluster, 1), rolesIn(cluster, 3)]);
+  const keys = (await cli(source.primary, 'scan', '0', 'count', '200')).match(/\S+/g)!.slice(1);
+  const input = keys.filter((key) => !key.startsWith('{')).map((key) => `SET {${key}}twin 1\n`);
+  await runInPod(source.primary, ['redis-cli', '-c'], { input: input.join('') });
+  await cli(primary, 'acl', 'setuser', 'keelson', 'resetkeys', '~[^{]*');
   return {
     bites: async () => (await cli(primary, 'cluster', 'nodes')).includes('-<-'),
     lift: () => cli(primary, 'acl', 'setuser', 'keelson', 'allkeys'),

@@ -30,12 +30,23 @@ export class Resharding {
   readonly #context: Context;
   readonly #sharder?: Sharder;
   readonly #stepper: Stepper;
+  #cluster?: Cluster;
   #components: readonly Component[] = [];
+  /** The pods that the present step has dialled. */
+  readonly #touched = new Set<string>();
+  /** Whether there has been a pause in the steps, in which members are not probed thoroughly. */
+  #rested = true;
 
   constructor(context: Context, { sample }: ResolvedSharding, notify: () => void) {
     this.#context = context;
-    this.#sharder = sample.engine.shard?.(context.dial);
-    this.#stepper = new Stepper(() => this.#refresh(), notify);
+    this.#sharder = sample.engine.shard?.(
+      (pod, port, signal) => {
+        this.#touched.add(pod.metadata.name);
+        return context.dial(pod, port, signal);
+      },
+      (message) => this.#cluster && context.record(this.#cluster, 'Warning', 'Reshard', message),
+    );
+    this.#stepper = new Stepper(() => this.#refreshTouched(), notify);
   }
 
   async advance(cluster: Cluster, sharding: ResolvedSharding, parts: readonly Part[]): Promise<Resharded> {
@@ -44,6 +55,7 @@ export class Resharding {
       wanted && component ? [{ component, leaving }] : [],
     );
     const leavers = live.filter(({ leaving }) => leaving).map(({ component }) => component);
+    this.#cluster = cluster;
     this.#components = live.map(({ component }) => component);
     const sharder = this.#sharder;
     if (!sharder) {
@@ -81,7 +93,9 @@ export class Resharding {
       )}, now empty`;
       this.#stepper.run(message, async () => {
         await this.#refresh();
-        const again = sharder.holdings(this.#shards(fates) ?? []);
+        const now = this.#shards(fates) ?? [];
+        const again = sharder.holdings(now);
+        await sharder.awaitCopies(now);
         await retire(
           store,
           cluster,
@@ -97,8 +111,9 @@ export class Resharding {
     if (move.kind === 'step') {
       // A step may use a connection that is already open, which the lease's guard on the client would not stop.
       store.client.checkWrite();
-      this.#stepper.run(move.message, move.run);
-    }
+      // The first step after a pause does nothing, so that every shard is asked again before any data moves.
+      this.#stepper.run(move.message, this.#rested ? async () => void (this.#rested = false) : move.run);
+    } else if (!this.#stepper.busy) this.#rested = true;
     const news = move.kind === 'done' ? undefined : (this.#stepper.troubleWith(move.message) ?? move.message);
     const overdue = leavers.find(({ metadata }) => fates.get(metadata.name) === 'hold');
     if (overdue) {
@@ -123,10 +138,17 @@ export class Resharding {
     return shards.length === this.#components.length ? shards : undefined;
   }
 
-  async #refresh(): Promise<void> {
-    await Promise.all(
-      this.#components.flatMap(({ metadata }) => this.#context.monitors.get(metadata)?.refresh() ?? []),
+  async #refresh(components = this.#components): Promise<void> {
+    await Promise.all(components.flatMap(({ metadata }) => this.#context.monitors.get(metadata)?.refresh() ?? []));
+  }
+
+  /** A step outdates the reports of the shards that took part. One that reached none was waiting for news from any. */
+  async #refreshTouched(): Promise<void> {
+    const touched = this.#components.filter(({ metadata }) =>
+      this.#context.monitors.get(metadata)?.heard?.group.members.some(({ name }) => this.#touched.has(name)),
     );
+    this.#touched.clear();
+    await this.#refresh(touched.length > 0 ? touched : this.#components);
   }
 
   /** Progress is kept on the shard that it concerns, so no object grows with their number. */

@@ -71,7 +71,7 @@ export function clusterEngine(flavour: Flavour): Engine {
     definitions: [...server.definitions, sharding],
     defaults: { [config]: { ...server.defaults[config], 'hold.sh': hold } },
     connect: (link) => connect(flavour, tuning, link),
-    shard: (dial) => shard(flavour, dial),
+    shard: (dial, warn) => shard(flavour, dial, warn),
     // Without -c, a key of another shard gets a redirection and no answer.
     client: (words) => [`${flavour.program}-cli`, '-c', ...words],
   };

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { acquainted, replicaOf, type Sketch, sketchShard } from '../../../../test/support/redis-cluster-reports.ts';
+import { wait } from '../../engine.ts';
 import type { Shard } from '../../sharder.ts';
 import { holdingsOf, type Plan, planLayout } from './layout.ts';
 import { sizeOf } from './slots.ts';
@@ -42,9 +43,40 @@ test('a new shard is filled once it serves and has a replica, from one shard at 
   expect(gist(plan(a, b, sketchShard('c', [{}, replicaOf('c-0')])))).toBe('move 2730 a-0 > c-0');
 });
 
-test('a replica that is down does not hold up a drain, and a shard on hold is left alone', () => {
-  const ailing = sketchShard('a', [low, { silent: 'down' }]);
-  expect(gist(plan(ailing, leaving(high)))).toBe('move 8192 c-0 > a-0');
+describe('a shard receives keys', () => {
+  const cutOff = replicaOf('a-0', { link: 'lost' });
+
+  test('only while a replica is in step, whether or not it has slots already', () => {
+    for (const replica of [cutOff, { silent: 'down' } as const]) {
+      expect(plan(sketchShard('a', [low, replica]), leaving(high))).toEqual(wait('Waiting for a replica in a'));
+    }
+    expect(plan(sketchShard('a', [low, replicaOf('a-0'), cutOff]), leaving(high))).toMatchObject({
+      transfers: [{ replicas: [{ member: { name: 'a-1' } }] }],
+    });
+  });
+
+  test('without a replica if it is meant to have none', () => {
+    expect(gist(plan(a, leaving(high)))).toBe('move 8192 c-0 > a-0');
+    expect(gist(plan(sketchShard('a', [low, { ...cutOff, fate: 'leave' }]), leaving(high)))).toBe(
+      'move 8192 c-0 > a-0',
+    );
+  });
+
+  test('while another receiver waits for its replica', () => {
+    const ailing = sketchShard('a', [{ slots: [[0, 99]] }, cutOff]);
+    expect(gist(plan(ailing, b, leaving({ slots: [[100, 8191]] })))).toBe('wait');
+    const small = sketchShard('b', [{ slots: [[100, 199]] }]);
+    expect(gist(plan(ailing, small, leaving({ slots: [[200, 16_383]] })))).toBe('move 8092 c-0 > b-0');
+  });
+
+  test('and their old shard is kept until it has a replica again', () => {
+    const shards = [sketchShard('a', [low, cutOff]), b, leaving({})];
+    expect(holdingsOf(shards).get('c')).toEqual({ kind: 'unknown' });
+    expect(plan(...shards)).toEqual(wait('Waiting for a replica in a'));
+  });
+});
+
+test('a shard on hold is left alone', () => {
   expect(gist(plan(a, leaving(high, 'hold')))).toBe('done');
 });
 
@@ -55,6 +87,15 @@ describe('a half-moved slot', () => {
     const arriving = sketchShard('a', [{ ...low, open: [{ slot: 9000, way: 'in', peer: 'gone' }] }]);
     expect(gist(plan(arriving, b))).toBe('settle 1 b-0 > a-0');
     expect(gist(plan(a, leaving({ ...high, ...out('a-0') }, 'hold')))).toBe('settle 1 c-0 > a-0');
+  });
+
+  test('is settled as soon as both its ends serve, and the nodes are introduced meanwhile', () => {
+    const arriving = sketchShard('a', [{ ...low, open: [{ slot: 9000, way: 'in', peer: 'gone' }] }]);
+    expect(planLayout([arriving, b])).toMatchObject({ kind: 'settle', meanwhile: { nodes: { length: 2 } } });
+    expect(gist(plan(arriving, b, sketchShard('c', [{ silent: 'down' }])))).toBe('settle 1 b-0 > a-0');
+    for (const unfit of [{ held: true }, { healthy: false }]) {
+      expect(gist(planLayout([arriving, sketchShard('b', [{ ...high, ...unfit }])]))).toBe('introduce');
+    }
   });
 
   test('follows a failover at the receiving end', () => {

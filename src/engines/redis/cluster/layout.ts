@@ -10,13 +10,24 @@ import { outOfStep, type Roster, rosterOf } from './roster.ts';
 import { isInStep, leaderOf, type Node, type ShardState, stateOf } from './shard.ts';
 import { countOf, type Range, rangesOf, sizeOf, SLOTS, slotsIn } from './slots.ts';
 
+/** A shard's primary, and the replicas that are in step with it. */
+export interface Keeper {
+  readonly leader: Node;
+  readonly replicas: readonly Node[];
+}
+
+export interface Introduction {
+  readonly nodes: readonly Node[];
+  readonly roster: Roster;
+}
+
 export type Action =
   | { readonly kind: 'grant'; readonly grants: readonly { readonly to: Node; readonly slots: readonly Range[] }[] }
   /** `trouble` is what will remain to be waited for, and is of more use to the reader. */
-  | { readonly kind: 'introduce'; readonly nodes: readonly Node[]; readonly roster: Roster; readonly trouble?: string }
-  | { readonly kind: 'move'; readonly transfers: readonly Transfer<Node>[] }
-  /** Finishes moves that were begun key by key. */
-  | { readonly kind: 'settle'; readonly transfer: Transfer<Node> }
+  | ({ readonly kind: 'introduce'; readonly trouble?: string } & Introduction)
+  | { readonly kind: 'move'; readonly transfers: readonly (Transfer<Node> & Pick<Keeper, 'replicas'>)[] }
+  /** Finishes moves that were begun key by key. `meanwhile` must not wait for that, which may depend on it. */
+  | { readonly kind: 'settle'; readonly transfer: Transfer<Node>; readonly meanwhile?: Introduction }
   /** Closes open slots. `suspects` may hold some of their keys, and one that does is opened in its turn instead. */
   | { readonly kind: 'close'; readonly node: Node; readonly slots: number[]; readonly suspects: readonly Node[] }
   /** Opens the slots in which a node holds keys that it does not own, so that they are settled. */
@@ -54,6 +65,20 @@ function layoutOf(shards: readonly Shard<NodeReport>[]): Layout {
 }
 
 const isLed = (part: Part): part is Led => part.leader !== undefined;
+const replicasOf = ({ nodes, leader }: Part): Node[] => nodes.filter((node) => isInStep(node, leader));
+const wantsReplica = ({ group }: Part): boolean => group.members.filter(({ fate }) => fate !== 'leave').length > 1;
+const lacksReplica = (part: Part): boolean => wantsReplica(part) && replicasOf(part).length === 0;
+const keeperOf = (part: Led): Keeper => ({ leader: part.leader, replicas: wantsReplica(part) ? replicasOf(part) : [] });
+
+/** Any shard that stays may have been sent keys of one that leaves, unless that has never served. */
+const heirsOf = (parts: readonly Part[]): Part[] =>
+  parts.some(({ fate, group }) => fate !== 'stay' && !group.founding)
+    ? parts.filter(({ fate, slots }) => fate === 'stay' && slots.length > 0)
+    : [];
+
+export const keepersOf = (shards: readonly Shard<NodeReport>[]): Keeper[] =>
+  heirsOf(layoutOf(shards).parts).filter(isLed).map(keeperOf);
+
 const namesOf = (parts: readonly Part[]): string =>
   listOf(
     parts.map(({ group }) => group.name),
@@ -72,12 +97,20 @@ export function planLayout(shards: readonly Shard<NodeReport>[]): Plan {
   const trouble = troubleWith(layout);
   const roster = rosterOf(parts);
   const nodes = outOfStep(roster);
+  const settling = layout.disputed ? undefined : planSettling(led, layout, roster);
+  // Until then, clients of an owner that has forgotten the move cannot see the keys that have left, and make them anew.
+  if (settling?.kind === 'settle' && canSettle(settling.transfer, led) && (nodes.length > 0 || trouble)) {
+    return { ...settling, meanwhile: { nodes, roster } };
+  }
   if (nodes.length > 0 || layout.disputed) return { kind: 'introduce', nodes, roster, trouble };
   if (trouble) return wait(trouble);
 
   const transfers = transfersOf(led);
-  return planRunning(led, transfers) ?? planSettling(led, layout, roster) ?? planMoves(led, transfers);
+  return planRunning(led, transfers) ?? settling ?? planMoves(led, transfers);
 }
+
+const canSettle = ({ from, to }: Transfer<Node>, parts: readonly Led[]): boolean =>
+  [from, to].every((end) => end.report.healthy && parts.some(({ leader }) => leader === end));
 
 function troubleWith({ parts, unowned, disputed }: Layout): string | undefined {
   const leaderless = parts.filter((part) => !isLed(part));
@@ -138,19 +171,27 @@ const TRANSFERS_AT_ONCE = 32;
 function planMoves(parts: readonly Led[], transfers: readonly Transfer<Led>[]): Plan {
   const ailing = parts.filter(({ leader, group }) => !leader.report.healthy || group.founding);
   if (ailing.length > 0) return wait(`Waiting for ${namesOf(ailing)} to serve`);
-  // A shard gets its first data only when a replica is there to copy it.
-  const unready = [...new Set(transfers.map(({ to }) => to))].filter(
-    ({ slots, nodes, group, leader }) =>
-      slots.length === 0 && group.members.length > 1 && !nodes.some((node) => isInStep(node, leader)),
-  );
-  if (unready.length > 0) return wait(`Waiting for a replica in ${namesOf(unready)}`);
 
+  // Keys that had two copies are not sent to where they would have one.
+  const safe = transfers.filter(({ to }) => !lacksReplica(to));
   const engaged = new Set<Led>();
-  const due = transfers.filter(({ from, to }) => !engaged.has(from) && !engaged.has(to) && engaged.add(from).add(to));
+  const due = safe.filter(({ from, to }) => !engaged.has(from) && !engaged.has(to) && engaged.add(from).add(to));
   if (due.length > 0) {
     const now = due.slice(0, TRANSFERS_AT_ONCE);
-    return { kind: 'move', transfers: now.map(({ from, to, slots }) => ({ from: from.leader, to: to.leader, slots })) };
+    return {
+      kind: 'move',
+      transfers: now.map(({ from, to, slots }) => ({
+        from: from.leader,
+        to: to.leader,
+        slots,
+        replicas: keeperOf(to).replicas,
+      })),
+    };
   }
+  const awaited = transfers.length > 0 ? [...new Set(transfers.map(({ to }) => to))] : heirsOf(parts);
+  const unready = awaited.filter(lacksReplica);
+  if (unready.length > 0) return wait(`Waiting for a replica in ${namesOf(unready)}`);
+
   const littered = parts.find(({ fate, leader }) => fate === 'leave' && leader.report.hasKeys);
   if (!littered) return done;
   // After an atomic migration these are old copies, which the server deletes in the background.
@@ -167,6 +208,7 @@ export function holdingsOf(shards: readonly Shard<NodeReport>[]): Map<string, Ho
   const { parts, disputed } = layoutOf(shards);
   const serving = parts.filter(({ leader }) => leader?.report.healthy);
   const allServed = !disputed && sizeOf(serving.flatMap(({ slots }) => slots)) === SLOTS;
+  const allCopied = !heirsOf(parts).some(lacksReplica);
   const openWith = new Set(parts.flatMap(({ leader }) => leader?.report.open.map(({ peer }) => peer) ?? []));
 
   function holdingOf({ group, nodes, leader }: Part): Holding {
@@ -175,7 +217,9 @@ export function holdingsOf(shards: readonly Shard<NodeReport>[]): Map<string, Ho
     if (leader?.report.hasKeys) return { kind: 'data', amount: 'keys outside any slot of its own' };
     const isMoving = nodes.some(({ report }) => report.migrating || openWith.has(report.id)) || leader?.report.open[0];
     // Slots are moved only to a shard that has served, so one that never has, and may never start, was given none.
-    return allServed && !isMoving && (leader || group.founding) ? { kind: 'nothing' } : { kind: 'unknown' };
+    return allServed && allCopied && !isMoving && (leader || group.founding)
+      ? { kind: 'nothing' }
+      : { kind: 'unknown' };
   }
   return new Map(parts.filter(({ fate }) => fate !== 'stay').map((part) => [part.group.name, holdingOf(part)]));
 }

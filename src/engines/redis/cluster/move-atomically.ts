@@ -3,7 +3,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Connection, parsePairs, ServerError } from '../connection.ts';
 import type { Flavour } from '../flavours.ts';
-import type { End } from './move-keys.ts';
+import { countKeys, type End } from './move-keys.ts';
+import { awaitCopy, checkRoom, type Receiver } from './receiver.ts';
 import type { Method } from './report.ts';
 import { type Range, rangesOf, slotsIn } from './slots.ts';
 
@@ -43,12 +44,21 @@ export async function readJobs(connection: Connection, method: Method, signal: A
 }
 
 /** Returns when the job ends or `until` passes. It then goes on by itself, and shows in the nodes' reports. */
-export async function moveAtomically(from: End, to: End, slots: readonly Range[], until: number, signal: AbortSignal) {
+export async function moveAtomically(
+  from: End,
+  to: Receiver,
+  slots: readonly Range[],
+  until: number,
+  signal: AbortSignal,
+) {
   const { method } = from.node.report;
   const jobsOf = async () =>
     (await Promise.all([from, to].map(({ connection }) => readJobs(connection, method, signal)))).flat();
   const earlier = new Set((await jobsOf()).map(({ id }) => id));
-  const bounds = rangesOf(slotsIn(slots).slice(0, SLOTS_PER_JOB)).flat();
+  const batch = slotsIn(slots).slice(0, SLOTS_PER_JOB);
+  const keys = (await countKeys(from, batch, signal)).reduce((sum, count) => sum + count, 0);
+  await Promise.all([checkRoom(from, to, keys, signal), awaitCopy(to, signal)]);
+  const bounds = rangesOf(batch).flat();
   await (method === 'export'
     ? from.connection.call(['CLUSTER', 'MIGRATESLOTS', 'SLOTSRANGE', ...bounds, 'NODE', to.node.report.id], signal)
     : to.connection.call(['CLUSTER', 'MIGRATION', 'IMPORT', ...bounds], signal));

@@ -6,11 +6,21 @@ import type { Command } from '../connection.ts';
 import type { Flavour } from '../flavours.ts';
 import type { Transfer } from './balance.ts';
 import { NodeConnections, readTable } from './connections.ts';
-import { type Action, describeMoves, holdingsOf, planLayout } from './layout.ts';
+import {
+  type Action,
+  describeMoves,
+  holdingsOf,
+  type Introduction,
+  type Keeper,
+  keepersOf,
+  planLayout,
+} from './layout.ts';
 import { cancelJobs, moveAtomically } from './move-atomically.ts';
-import { countKeys, type End, moveKeys, setSlots } from './move-keys.ts';
+import { type End, moveKeys, setSlots, slotsWithKeys } from './move-keys.ts';
+import { awaitCopy, type Receiver } from './receiver.ts';
 import type { NodeReport } from './report.ts';
 import { amendmentsOf, type Roster } from './roster.ts';
+import { senderOf } from './send-keys.ts';
 import type { Node } from './shard.ts';
 import { SLOTS, slotsIn } from './slots.ts';
 import { inTurn } from './turns.ts';
@@ -25,7 +35,7 @@ const GOSSIP_PAUSE_MS = { first: 50, longest: 2000 };
 type Reach = (node: Node) => Promise<End>;
 type Work = (reach: Reach, signal: AbortSignal) => Promise<unknown>;
 
-export function shard(flavour: Flavour, dial: Link['dial']): Sharder<NodeReport> {
+export function shard(flavour: Flavour, dial: Link['dial'], warn: (message: string) => void): Sharder<NodeReport> {
   const closed = new AbortController();
   /** How many steps in a row have been introductions. */
   let rounds = 0;
@@ -51,6 +61,29 @@ export function shard(flavour: Flavour, dial: Link['dial']): Sharder<NodeReport>
     return { kind: 'step', reason: 'Reshard', message, run };
   }
 
+  async function introduce({ nodes, roster }: Introduction, reach: Reach, signal: AbortSignal): Promise<void> {
+    const first = (rounds * NODES_PER_STEP) % Math.max(nodes.length, 1);
+    const due = [...nodes.slice(first), ...nodes.slice(0, first)].slice(0, NODES_PER_STEP);
+    await everyOne(due, async (node) => amend(await reach(node), roster, signal));
+    await delay(Math.min(GOSSIP_PAUSE_MS.first + 5 * rounds++, GOSSIP_PAUSE_MS.longest));
+  }
+
+  async function transfer(
+    { from: source, to: leader, slots, replicas = [] }: Transfer<Node> & Partial<Keeper>,
+    isSettling: boolean,
+    reach: Reach,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const [from, to] = await Promise.all([reach(source), receiverOf({ leader, replicas }, reach)]);
+    const until = performance.now() + STINT_MS;
+    const { method } = source.report;
+    if (!isSettling && method !== 'keys' && method === leader.report.method) {
+      return moveAtomically(from, to, slots, until, signal);
+    }
+    const sender = await senderOf(flavour, from, to, warn, signal);
+    return moveKeys({ from, to, sender, isSettling }, slots, until, signal);
+  }
+
   function carryOut(action: Action): Move {
     switch (action.kind) {
       case 'grant':
@@ -60,22 +93,26 @@ export function shard(flavour: Flavour, dial: Link['dial']): Sharder<NodeReport>
           ),
         );
       case 'introduce':
-        return step(action.trouble ?? 'Waiting for all the nodes to know each other', async (reach, signal) => {
-          const first = (rounds * NODES_PER_STEP) % Math.max(action.nodes.length, 1);
-          const due = [...action.nodes.slice(first), ...action.nodes.slice(0, first)].slice(0, NODES_PER_STEP);
-          await everyOne(due, async (node) => amend(await reach(node), action.roster, signal));
-          await delay(Math.min(GOSSIP_PAUSE_MS.first + 5 * rounds++, GOSSIP_PAUSE_MS.longest));
-        });
+        return step(action.trouble ?? 'Waiting for all the nodes to know each other', (reach, signal) =>
+          introduce(action, reach, signal),
+        );
       case 'move':
         return step(
           describeMoves(action.transfers),
-          (reach, signal) => everyOne(action.transfers, (one) => transfer(flavour, one, true, reach, signal)),
+          (reach, signal) => everyOne(action.transfers, (one) => transfer(one, false, reach, signal)),
           action.transfers[0]?.from,
         );
       case 'settle':
         return step(
           describeMoves([action.transfer]),
-          (reach, signal) => transfer(flavour, action.transfer, false, reach, signal),
+          (reach, signal) =>
+            everyOne(
+              [
+                transfer(action.transfer, true, reach, signal),
+                action.meanwhile && introduce(action.meanwhile, reach, signal),
+              ],
+              async (work) => work,
+            ),
           action.transfer.from,
         );
       case 'close':
@@ -97,10 +134,19 @@ export function shard(flavour: Flavour, dial: Link['dial']): Sharder<NodeReport>
   return {
     converge(shards) {
       const plan = planLayout(shards);
-      if (plan.kind !== 'introduce') rounds = 0;
+      if (plan.kind !== 'introduce' && plan.kind !== 'settle') rounds = 0;
       return plan.kind === 'done' || plan.kind === 'wait' ? plan : carryOut(plan);
     },
     holdings: holdingsOf,
+    async awaitCopies(shards) {
+      const waiting = keepersOf(shards);
+      while (waiting.length > 0) {
+        const due = waiting.splice(0, NODES_PER_STEP);
+        await connected((reach, signal) =>
+          everyOne(due, async (keeper) => awaitCopy(await receiverOf(keeper, reach), signal)),
+        );
+      }
+    },
     close: () => closed.abort(),
   };
 }
@@ -119,23 +165,9 @@ async function amend({ connection }: End, roster: Roster, signal: AbortSignal): 
   await connection.callAll(meetings, signal);
 }
 
-async function transfer(
-  flavour: Flavour,
-  { from, to, slots }: Transfer<Node>,
-  isWhole: boolean,
-  reach: Reach,
-  signal: AbortSignal,
-): Promise<void> {
-  const [source, target] = await Promise.all([reach(from), reach(to)]);
-  const until = performance.now() + STINT_MS;
-  await (isWhole && from.report.method !== 'keys' && from.report.method === to.report.method
-    ? moveAtomically(source, target, slots, until, signal)
-    : moveKeys(flavour, source, target, slots, until, signal));
-}
-
-async function slotsWithKeys(end: End, slots: readonly number[], signal: AbortSignal): Promise<number[]> {
-  const counts = await countKeys(end, slots, signal);
-  return slots.filter((_, index) => counts[index] !== 0);
+async function receiverOf({ leader, replicas }: Keeper, reach: Reach): Promise<Receiver> {
+  const [primary, others] = await Promise.all([reach(leader), Promise.all(replicas.map(reach))]);
+  return { ...primary, replicas: others };
 }
 
 async function closeSlots({ node, slots, suspects }: Action & { kind: 'close' }, reach: Reach, signal: AbortSignal) {
