@@ -16,6 +16,8 @@ interface Watch {
   /** Why there is no report. */
   silence?: string;
   probes: number;
+  /** Whether the next probe is to take nothing over from earlier ones. */
+  thorough?: boolean;
   /** When something last happened to this member. The longer ago, the slower it is probed. */
   stirredAt: number;
   timer?: NodeJS.Timeout;
@@ -84,6 +86,7 @@ export class Monitor {
 
   /** Replaces every report with one that is newer than this call. A member that has none stays unknown. */
   async refresh(): Promise<void> {
+    for (const watch of this.#watches.values()) watch.thorough = true;
     await Promise.all([...this.#watches.values()].filter(({ report }) => report).map((watch) => this.#probe(watch)));
   }
 
@@ -118,9 +121,10 @@ export class Monitor {
   async #ask(watch: Watch): Promise<void> {
     const isWatched = () => this.#watches.get(watch.pod.metadata.name) === watch;
     if (!this.#group || !isWatched()) return;
-    const before = watch.report;
+    const { report: before, thorough } = watch;
+    watch.thorough = false;
     try {
-      watch.report = await this.driver.probe(watch.pod, this.#group, AbortSignal.timeout(PROBE_DEADLINE_MS));
+      watch.report = await this.driver.probe(watch.pod, this.#group, AbortSignal.timeout(PROBE_DEADLINE_MS), thorough);
       watch.silence = undefined;
     } catch (error) {
       watch.report = undefined;

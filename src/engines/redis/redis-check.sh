@@ -9,6 +9,10 @@ has() { case $info in *"$1"*) ;; *) return 1 ;; esac; }
 is_loaded() { has rdb_changes_since_last_save && ! has loading_start_time; }
 is_current() { is_loaded && { has role:master || has master_link_status:up; }; }
 is_new() { case $info in *uptime_in_seconds:[0-3][!0-9]*) ;; *) return 1 ;; esac; }
+# A replica that has not caught up since it started. Only under Sentinel does its priority say so.
+is_newcomer() {
+  if has cluster_enabled:1; then has master_link_down_since_seconds:-1; else has slave_priority:0; fi
+}
 # After a full copy, the data is not on disk until the log has been rewritten.
 is_on_disk() { has aof_rewrite_in_progress:0 && has aof_rewrite_scheduled:0; }
 
@@ -31,7 +35,7 @@ case $1 in
     is_loaded || exit 1
     note running
     # A replica that has once caught up stays ready without its primary: it may be about to take over.
-    is_current || ! has slave_priority:0
+    is_current || ! is_newcomer
     ;;
   stop)
     touch /tmp/stopping

@@ -6,15 +6,13 @@ import { done, type Driver, type Group, type Link, type Member, type Move, type 
 import { accountsMove } from '../accounts.ts';
 import { type Connection, parseInfo } from '../connection.ts';
 import { type Flavour, PORT } from '../flavours.ts';
-import { askServer, type ServerReport } from '../server.ts';
 import type { Settings, Tuning } from '../settings.ts';
 import { step } from '../step.ts';
 import { NodeConnections, readTable } from './connections.ts';
 import { handOver, promote } from './election.ts';
-import { copiesFrom, type Plan, planHandOver, planMembership, planStop } from './membership.ts';
-import { methodOf, readJobs } from './move-atomically.ts';
-import { type NodeReport, reportOf } from './report.ts';
-import { type Node, stateOf, viewOf } from './shard.ts';
+import { type Action, copiesFrom, type Plan, planHandOver, planMembership, planStop } from './membership.ts';
+import { Prober, type ShardReport, sourceOf } from './probe.ts';
+import { type Node, type ShardState, stateOf, viewOf } from './shard.ts';
 import type { Table } from './table.ts';
 import { inTurn } from './turns.ts';
 
@@ -22,7 +20,7 @@ export const BUS = { port: 16_379, advertised: 'advertised-bus' } as const;
 
 const POLL_MS = 10;
 
-type ShardReport = NodeReport & ServerReport;
+type Planner = (state: ShardState) => Plan;
 
 /** Nodes reach each other by address only. A load balancer's host name is for clients alone. */
 function announcementOf({ pod, exposed }: Partial<Member>): Settings {
@@ -40,33 +38,6 @@ function announcementOf({ pod, exposed }: Partial<Member>): Settings {
 
 export const ANNOUNCED = Object.keys(announcementOf({}));
 
-const sourceOf = (info: ReadonlyMap<string, string>): string => `${info.get('master_host')}:${info.get('master_port')}`;
-
-async function probe(flavour: Flavour, connection: Connection, group: Group, signal: AbortSignal) {
-  const [{ info, report }, table, cluster] = await Promise.all([
-    askServer(connection, group, ANNOUNCED, signal),
-    readTable(connection, signal),
-    connection.call(['CLUSTER', 'INFO'], signal).then(parseInfo),
-  ]);
-  // Half-read data could be taken for none.
-  if (report.loading) throw new Error('it is loading its data');
-  const method = methodOf(flavour, info);
-  const jobs = table.myself.follows ? [] : await readJobs(connection, method, signal);
-  const outage = info.get('master_link_down_since_seconds') === '-1' ? 'never' : 'lost';
-  const link = table.myself.follows ? (info.get('master_link_status') === 'up' ? 'up' : outage) : undefined;
-  const node = reportOf(table, {
-    held: Number(info.get('tcp_port')) !== PORT.server,
-    hasKeys: [...info.keys()].some((name) => /^db\d+$/.test(name)),
-    healthy: cluster.get('cluster_state') === 'ok',
-    link,
-    source: link && sourceOf(info),
-    offset: link === 'lost' ? Number(info.get('slave_repl_offset')) : undefined,
-    method,
-    migrating: jobs.find(({ running }) => running)?.way,
-  });
-  return { ...report, ...node };
-}
-
 export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<ShardReport> {
   let members: readonly Member[] = [];
   // When a primary ends, its replicas have the news that matters.
@@ -74,11 +45,25 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
     members.forEach(({ name }) => link.changed(name)),
   );
 
-  function carryOut(plan: Plan): Move {
+  const prober = new Prober(flavour, ANNOUNCED);
+
+  /** Reports can be seconds old, and older still after a wait for the turn, so a step first plans again on new ones. */
+  async function confirm(action: Action, { group, nodes }: ShardState, planner: Planner, signal: AbortSignal) {
+    const ask = async ({ member, pod }: Node) =>
+      [member.name, await prober.ask(await connections.to(group, pod, signal), group, signal, true)] as const;
+    const again = planner(stateOf(group, new Map(await Promise.all(nodes.map(ask)))));
+    if (!isDeepStrictEqual(gistOf(again), gistOf(action))) throw new Error('the shard has changed in the meantime');
+  }
+
+  function carryOut(state: ShardState, planner: Planner): Move {
+    const plan = planner(state);
     if (plan.kind === 'done' || plan.kind === 'wait') return plan;
     const { group, pod, member } = plan.node;
     const onNode = (reason: string, message: string, run: (on: Connection, signal: AbortSignal) => Promise<unknown>) =>
-      step(reason, message, async (signal) => run(await connections.to(group, pod, signal), signal));
+      step(reason, message, async (signal) => {
+        await confirm(plan, state, planner, signal);
+        await run(await connections.to(group, pod, signal), signal);
+      });
     const inItsTurn = (move: Move): Move =>
       move.kind === 'step' ? { ...move, run: () => inTurn(pod, move.run) } : move;
     switch (plan.kind) {
@@ -93,11 +78,20 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
       case 'handOver':
         return inItsTurn(
           onNode('Switchover', `Handing over to ${member.name}`, async (connection, signal) => {
-            await handOver(connection, await connections.to(group, plan.primary.pod, signal), signal);
+            await handOver(
+              connection,
+              await connections.to(group, plan.primary.pod, signal),
+              plan.primary.report.method,
+              signal,
+            );
           }),
         );
       case 'promote':
-        return inItsTurn(onNode('Failover', `Promoting ${member.name}, which has the newest data`, promote));
+        return inItsTurn(
+          onNode('Failover', `Promoting ${member.name}, which has the newest data`, (connection, signal) =>
+            promote(connection, () => confirm(plan, state, planner, signal), signal),
+          ),
+        );
       case 'reset':
         return onNode('Reset', `Taking ${member.name} back from another shard`, (connection, signal) =>
           connection.call(['CLUSTER', 'RESET', 'SOFT'], signal),
@@ -111,7 +105,7 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
     const moves = [
       tuning.move(connections, group, reports, announcementOf),
       accountsMove(connections, group, reports),
-      carryOut(planMembership(stateOf(group, reports))),
+      carryOut(stateOf(group, reports), planMembership),
     ];
     return (
       moves.find(({ kind }) => kind !== 'done') ??
@@ -120,20 +114,27 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
   }
 
   return {
-    async probe(pod, group, signal) {
+    async probe(pod, group, signal, thorough) {
       members = group.members;
-      return probe(flavour, await connections.to(group, pod, signal), group, signal);
+      return prober.ask(await connections.to(group, pod, signal), group, signal, thorough);
     },
     view(group, reports) {
       const view = viewOf(stateOf(group, reports));
       return { ...view, memory: { ...view.memory, ...tuning.memory(group, reports, announcementOf) } };
     },
     converge,
-    mayStop: (group, reports, member) => carryOut(planStop(stateOf(group, reports), member)),
-    handOver: (group, reports, candidate) => carryOut(planHandOver(stateOf(group, reports), candidate)),
+    mayStop: (group, reports, member) => carryOut(stateOf(group, reports), (state) => planStop(state, member)),
+    handOver: (group, reports, candidate) =>
+      carryOut(stateOf(group, reports), (state) => planHandOver(state, candidate)),
     close: () => connections.close(),
   };
 }
+
+const gistOf = (plan: Plan) => [
+  plan.kind,
+  'node' in plan && plan.node.report.id,
+  'primary' in plan && plan.primary.report.id,
+];
 
 async function join(connection: Connection, primary: Node, signal: AbortSignal): Promise<void> {
   const { id, address, slots } = primary.report;

@@ -32,11 +32,28 @@ test("a replica that still tries its primary's old address is told the new one",
 describe('a primary that has restarted', () => {
   const back = { ...owner, held: true };
 
+  const at = (offset: number, history = 'h', time = 100) => ({ history, parent: '', offset, time, exact: true });
+  const lost = (...where: Parameters<typeof at>) =>
+    replicaOf('s-0', { link: 'lost', hasKeys: true, position: at(...where) });
+  const noted = { ...back, position: { ...at(9), exact: false } };
+
   test('yields to the furthest replica that kept running', () => {
-    const lost = (offset: number) => replicaOf('s-0', { link: 'lost', offset });
-    expect(next(back, lost(5), lost(9), replicaOf('s-0', { link: 'never', offset: 20, hasKeys: true }))).toBe(
-      'promote s-2',
-    );
+    expect(next(back, lost(5), lost(9), replicaOf('s-0', { link: 'never', hasKeys: true }))).toBe('promote s-2');
+    expect(next(noted, lost(9))).toBe('promote s-1');
+  });
+
+  test('never yields to a replica that is behind its files, or empty', () => {
+    expect(next(noted, lost(8))).toBe('admit s-0');
+    expect(next(noted, lost(500, 'earlier', 10))).toBe('admit s-0');
+    expect(next(noted, { ...lost(9), hasKeys: false })).toBe('admit s-0');
+  });
+
+  test('yields, if it is empty, to any replica with keys, however far behind', () => {
+    expect(next({ ...noted, hasKeys: false }, { ...lost(9), hasKeys: false }, lost(1))).toBe('promote s-2');
+  });
+
+  test('waits for a replica that has not yet noticed, and so has not said how far it got', () => {
+    expect(next(noted, replicaOf('s-0', { hasKeys: true }))).toBe('wait');
   });
 
   test('leads again after a full stop, unless it is empty and a replica is not', () => {

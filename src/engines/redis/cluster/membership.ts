@@ -5,6 +5,7 @@
 import { isReady } from '../../../api/pod-state.ts';
 import { listOf } from '../../../api/problems.ts';
 import { done, type Member, type Move, wait } from '../../engine.ts';
+import { isAhead } from '../replication/position.ts';
 import type { NodeReport } from './report.ts';
 import { isInStep, leaderOf, type Node, type ShardState } from './shard.ts';
 
@@ -56,22 +57,34 @@ export function planMembership(state: ShardState): Plan {
   return behind.length > 0 ? wait(`Waiting for ${namesOf(behind)} to catch up with ${primary.member.name}`) : done;
 }
 
-/** Those that have kept running come first, as their memory is newer than any file. */
+/** Those with keys come first, and of them those that have kept running, as their memory is newer than any file. */
 function bestOf(replicas: readonly Node[]): Node | undefined {
+  const hasKeys = ({ report }: Node) => Number(report.hasKeys);
   const hasRun = ({ report }: Node) => Number(report.link !== 'never');
+  const offsetOf = ({ report }: Node) => report.position?.offset ?? 0;
   return replicas
-    .filter((node) => hasRun(node) || node.report.hasKeys)
-    .toSorted((a, b) => hasRun(b) - hasRun(a) || (b.report.offset ?? 0) - (a.report.offset ?? 0))[0];
+    .filter((node) => hasRun(node) || hasKeys(node))
+    .toSorted((a, b) => hasKeys(b) - hasKeys(a) || hasRun(b) - hasRun(a) || offsetOf(b) - offsetOf(a))[0];
+}
+
+/** A forced election skips the server's own check of a replica's age, and the primary then copies the winner. */
+function mayReplace({ report: replica }: Node, { report: primary }: Node): boolean {
+  if (!primary.hasKeys) return true;
+  if (!replica.hasKeys || !replica.position) return false;
+  return !primary.position || !isAhead(primary.position, replica.position);
 }
 
 /** The primary has restarted before the cluster replaced it. Its files may lack the last writes, or everything. */
 function planReturn({ nodes, silent }: ShardState, primary: Node): Plan {
   const { id, slots, hasKeys } = primary.report;
   if (slots.length === 0) return { kind: 'admit', node: primary };
-  const heir = bestOf(nodes.filter(({ report }) => report.follows === id));
-  if (heir && (heir.report.link !== 'never' || !hasKeys)) return { kind: 'promote', node: heir };
+  const replicas = nodes.filter(({ report }) => report.follows === id);
+  const heir = bestOf(replicas.filter((node) => mayReplace(node, primary)));
+  if (heir) return { kind: 'promote', node: heir };
+  // One that has not yet noticed the restart has not said how far it got.
+  const unaware = replicas.filter(({ report }) => report.link === 'up').map(({ member }) => member);
   // A replica that is down has only its files, which are no newer than the primary's, unless those are gone.
-  const unheard = silent.filter(({ pod }) => !hasKeys || isReady(pod));
+  const unheard = [...unaware, ...silent.filter(({ pod }) => !hasKeys || isReady(pod))];
   return unheard.length > 0
     ? wait(`${primary.member.name} has restarted, and waits for ${namesOf(unheard)}, which may have newer data`)
     : { kind: 'admit', node: primary };

@@ -1,6 +1,7 @@
 // What a node says of itself. Its table names every node there is, so only a fingerprint of that is kept.
 import { createHash } from 'node:crypto';
 import type { Report } from '../../engine.ts';
+import type { Position } from '../replication/position.ts';
 import { sizeOf, SLOTS } from './slots.ts';
 import { type Entry, formatAddress, type Table } from './table.ts';
 
@@ -18,14 +19,17 @@ export interface Condition {
   readonly link?: 'up' | 'lost' | 'never';
   /** The `ip:port` that a replica copies from. */
   readonly source?: string;
-  /** How far a replica got. Given only while its link is down, when the figure keeps still. */
-  readonly offset?: number;
+  /** How far its data reaches. Given only while that keeps still: for a `lost` replica, and a primary that is held. */
+  readonly position?: Position;
   readonly method: Method;
   /** Its part in an atomic migration that is under way. */
   readonly migrating?: 'in' | 'out';
 }
 
-export interface NodeReport extends Report, Condition, Omit<Entry, 'reachable'> {
+export interface NodeReport extends Report, Condition, Knowledge {}
+
+/** What is kept of its table. */
+export interface Knowledge extends Omit<Entry, 'reachable'> {
   /** Whether the primary that it follows owns slots, as far as it knows. */
   readonly followsOwner: boolean;
   /** Whether it knows an owner for every slot. */
@@ -42,18 +46,23 @@ export function fingerprintOf(nodes: readonly Pick<Entry, 'id' | 'address' | 'fo
   return createHash('sha256').update(lines.toSorted().join('\n')).digest('base64');
 }
 
-export function reportOf({ myself: { reachable: _, ...myself }, entries }: Table, condition: Condition): NodeReport {
+export function knowledgeOf({ myself: { reachable: _, ...myself }, entries }: Table): Knowledge {
   const all = [...entries.values()];
-  const reached = all.filter(({ reachable }) => reachable);
-  const { held, healthy, hasKeys, link = 'up', migrating } = condition;
-  const isEmptying = hasKeys && !myself.follows && myself.slots.length === 0;
   return {
     ...myself,
-    ...condition,
     followsOwner: Boolean(entries.get(myself.follows ?? '')?.slots.length),
     covered: sizeOf(all.flatMap(({ slots }) => slots)) === SLOTS,
     known: all.length,
-    fingerprint: fingerprintOf(reached),
+    fingerprint: fingerprintOf(all.filter(({ reachable }) => reachable)),
+  };
+}
+
+export function reportOf(knowledge: Knowledge, condition: Condition): NodeReport {
+  const { held, healthy, hasKeys, link = 'up', migrating } = condition;
+  const isEmptying = hasKeys && !knowledge.follows && knowledge.slots.length === 0;
+  return {
+    ...knowledge,
+    ...condition,
     // No server announces a failover. One that is coming shows in the link of the replica that will take over.
     steady: !held && healthy && link === 'up' && !migrating && !isEmptying,
   };

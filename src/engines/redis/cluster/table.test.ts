@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { acquainted, sketchShard } from '../../../../test/support/redis-cluster-reports.ts';
-import { reportOf } from './report.ts';
+import { knowledgeOf, reportOf } from './report.ts';
 import { amendmentsOf, rosterOf } from './roster.ts';
 import { stateOf } from './shard.ts';
 import { parseTable } from './table.ts';
@@ -45,7 +45,7 @@ test('a report does not grow with the cluster', () => {
     (_, n) => `${String(n).padStart(40, '0')} 10.1.0.1:6379@16379 master - 0 0 1 connected ${200 + n}`,
   );
   const condition = { held: false, hasKeys: true, healthy: true, method: 'keys' } as const;
-  const report = reportOf(parseTable([LINES[0], ...others].join('\n')), condition);
+  const report = reportOf(knowledgeOf(parseTable([LINES[0], ...others].join('\n'))), condition);
   expect(report.known).toBe(6001);
   expect(JSON.stringify(report).length).toBeLessThan(600);
 });
