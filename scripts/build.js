@@ -1,4 +1,5 @@
 // Bundles the command and the operator into dist/cli, which runs on Node 20.20 and later.
+// The package ships only this bundle, so every library is a devDependency and installing it fetches none.
 import { constants, copyFileSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
