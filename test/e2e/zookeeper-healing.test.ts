@@ -112,6 +112,13 @@ test('a deleted pod comes back on its own volumes', async () => {
   expect(uidsOf(await claimsOf(cluster))).toEqual(uidsOf(claims));
 });
 
+test('a server that was stopped before it could record a new epoch starts again', async () => {
+  await expectToHeal(server(2), async () => {
+    await runInPod(server(2), ['bash', '-c', 'cd /data/version-2; printf %s $(($(<currentEpoch) - 1)) >currentEpoch']);
+    await crashServer(server(2));
+  });
+});
+
 test('a server that loses both its volumes fetches the data from the others', async () => {
   const before = uidsOf(await claimsOf(cluster));
   await expectToHeal(server(0), () => loseClaims(server(0), ['data', 'snapshot-log']));

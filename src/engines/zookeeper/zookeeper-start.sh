@@ -22,6 +22,16 @@ fi
 mkdir -p /data/version-2 "$log_dir/version-2" /data/conf
 echo "${own_key#server.}" >/data/myid
 
+# A server that is stopped while it catches up can have logged writes of an epoch that it has not yet recorded. It then
+# refuses to start, unless it finds the epoch's temporary file; the old value in that claims no more than it had before.
+# One that was empty until then (epoch -1) has acknowledged nothing, and begins again.
+epoch=$(cat /data/version-2/currentEpoch 2>/dev/null || true)
+if [[ $epoch == -1 ]]; then
+  rm -f /data/version-2/* "$log_dir"/version-2/*
+elif [[ -n $epoch && ! -s /data/version-2/currentEpoch.tmp ]]; then
+  printf %s "$epoch" >/data/version-2/currentEpoch.tmp
+fi
+
 snapshots=(/data/version-2/snapshot.*)
 members=$(sed -n 's/^dynamicConfigFile=//p' /data/conf/zoo.cfg 2>/dev/null | tail -n 1 || true)
 if [[ ${#snapshots[@]} == 0 || ! -f $members ]]; then
