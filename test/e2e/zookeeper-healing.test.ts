@@ -21,6 +21,7 @@ import {
 import { historyOf, isDeletion, orderOf } from '../support/history.ts';
 import { useNamespace } from '../support/namespace.ts';
 import { deletePod, runInPod } from '../support/pods.ts';
+import { requestsFor } from '../support/requests.ts';
 import { blockNewPods, client } from '../support/sandbox.ts';
 import { expectEnsemble, expectNoWriteLost, expectRolesToMatch } from '../support/zookeeper-checks.ts';
 import { crashServer, leaderOf, serverOf, startZooKeeperWriter, zkCli, zookeeperSpec } from '../support/zookeeper.ts';
@@ -29,6 +30,7 @@ const namespace = useNamespace('zookeeper-healing');
 const cluster = { namespace, name: 'zk' };
 const server = (ordinal) => serverOf(cluster, ordinal);
 const all = [0, 1, 2].map(server);
+const requests = requestsFor(client, cluster);
 let writer;
 
 beforeAll(async () => {
@@ -138,6 +140,14 @@ test('a server that finds its transaction log gone does not serve from its snaps
 });
 
 test('a shrink without quorum is held until the quorum is back', async () => {
+  // Were the leader among those that go, it would hand over in time, and there would be no loss of quorum to test.
+  const { name: instanceName } = await leaderOf(cluster);
+  if (instanceName !== server(0).name) {
+    await requests.run({
+      type: 'Switchover',
+      switchover: [{ componentName: 'zookeeper', instanceName, candidateName: server(0).name }],
+    });
+  }
   const claims = uidsOf(await claimsOf(cluster));
   const unblock = await blockNewPods(namespace);
   await Promise.all([1, 2].map((ordinal) => deletePod(server(ordinal), { gracePeriodSeconds: 1 })));

@@ -50,7 +50,7 @@ export class Resharding {
   }
 
   async advance(cluster: Cluster, sharding: ResolvedSharding, parts: readonly Part[]): Promise<Resharded> {
-    const { store, record } = this.#context;
+    const { store, record, log } = this.#context;
     const live = parts.flatMap(({ wanted, component, leaving }) =>
       wanted && component ? [{ component, leaving }] : [],
     );
@@ -112,7 +112,13 @@ export class Resharding {
       // A step may use a connection that is already open, which the lease's guard on the client would not stop.
       store.client.checkWrite();
       // The first step after a pause does nothing, so that every shard is asked again before any data moves.
-      this.#stepper.run(move.message, this.#rested ? async () => void (this.#rested = false) : move.run);
+      this.#stepper.run(move.message, async () => {
+        const wasRested = this.#rested;
+        this.#rested = false;
+        if (wasRested) return;
+        await move.run();
+        log.info({ cluster: cluster.metadata.name, namespace: cluster.metadata.namespace }, move.message);
+      });
     } else if (!this.#stepper.busy) this.#rested = true;
     const news = move.kind === 'done' ? undefined : (this.#stepper.troubleWith(move.message) ?? move.message);
     const overdue = leavers.find(({ metadata }) => fates.get(metadata.name) === 'hold');
