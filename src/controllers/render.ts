@@ -36,7 +36,7 @@ function renderComponent(resolved: Resolved, clusterDomain: string): KubeObject[
     ...accountsOf(resolved).map((account) => secretOf(resolved, account, '')),
     ...configMapsOf(resolved, configuration, [], []),
     ...servicesOf(resolved),
-    budgetOf(resolved),
+    ...(resolved.spec.stop ? [] : [budgetOf(resolved)]),
     ...members.flatMap((member) => claimsOf(resolved, member)),
     ...members.map((member) =>
       podOf(

@@ -37,7 +37,8 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
       if (!member.pod) await store.create(Pod, podOf(resolved, member, configuration, member.revisions));
     }),
     converge(store, resolved, Service, servicesOf(resolved, members)),
-    converge(store, resolved, DisruptionBudget, [budgetOf(resolved, members)]),
+    // Kubernetes raises an event, again and again, for a budget that has no pods.
+    converge(store, resolved, DisruptionBudget, resolved.spec.stop ? [] : [budgetOf(resolved, members)]),
 
     forgetFormerPasswords(store, members.every(({ pod, change }) => pod && change === 'none') ? stored.secrets : []),
   );
