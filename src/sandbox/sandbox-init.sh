@@ -102,7 +102,8 @@ start_kubernetes() {
   local controller=(--kubeconfig kubeconfig --leader-elect=false --secure-port 0 --kube-api-qps 1000 --kube-api-burst 2000)
   start kube-controller-manager "${controller[@]}" \
     --service-account-private-key-file key.pem --root-ca-file certificate.pem
-  start kube-scheduler "${controller[@]}"
+  # The scheduler can miss a claim that binds at the moment it turns the pod down, and by default looks again after five minutes.
+  start kube-scheduler --pod-max-in-unschedulable-pods-duration 2s "${controller[@]}"
   start kubelet --kubeconfig kubeconfig --config kubelet.json --node-ip "$NODE_ADDRESS"
   start kube-proxy --kubeconfig kubeconfig --cluster-cidr "$POD_RANGE" --oom-score-adj 0 \
     --conntrack-max-per-core 0 --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0
