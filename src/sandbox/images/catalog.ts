@@ -1,13 +1,14 @@
 // The stand-in images that the sandbox can make. A new engine adds its recipe to this list.
 import { registriesDirectory } from '../configuration.ts';
 import { runInside } from '../inside.ts';
+import { addonImages } from './addons/recipe.ts';
 import { busybox, pause } from './busybox.ts';
 import type { Image, Recipe } from './image.ts';
 import { redisFamily } from './redis/recipe.ts';
 import { saveTag, storeImage } from './store.ts';
 import { zookeeper } from './zookeeper/recipe.ts';
 
-const recipes: readonly Recipe[] = [busybox, pause, zookeeper, ...redisFamily];
+const recipes: readonly Recipe[] = [busybox, pause, zookeeper, ...redisFamily, ...addonImages];
 
 /** Completes a name as the container runtime does: `busybox` is `docker.io/library/busybox:latest`. */
 export function parseReference(reference: string): { repository: string; tag: string } {
