@@ -1,4 +1,5 @@
 // The kinds that Keelson serves. It loads no schema, so that a command that only reads starts quickly.
+import type * as backups from './backups.ts';
 import type * as cluster from './cluster.ts';
 import type * as component from './component.ts';
 import { defineKind } from './core.ts';
@@ -15,7 +16,13 @@ export type ComponentVersion = definitions.ComponentVersion;
 export type ParametersDefinition = parameters.ParametersDefinition;
 export type ComponentParameter = parameters.ComponentParameter;
 export type OpsRequest = operations.OpsRequest;
+export type BackupRepo = backups.BackupRepo;
+export type BackupPolicy = backups.BackupPolicy;
+export type BackupSchedule = backups.BackupSchedule;
+export type Backup = backups.Backup;
+export type Restore = backups.Restore;
 
+const BACKUPS = 'dataprotection.kubeblocks.io/v1alpha1';
 const APPS = 'apps.kubeblocks.io/v1';
 const PARAMETERS = 'parameters.kubeblocks.io/v1alpha1';
 
@@ -47,3 +54,10 @@ export const ComponentParameter = defineKind<ComponentParameter>(
   'componentparameters',
 );
 export const OpsRequest = defineKind<OpsRequest>('operations.kubeblocks.io/v1alpha1', 'OpsRequest', 'opsrequests');
+export const BackupRepo = defineKind<BackupRepo>(BACKUPS, 'BackupRepo', 'backuprepos', false);
+export const BackupPolicy = defineKind<BackupPolicy>(BACKUPS, 'BackupPolicy', 'backuppolicies');
+export const BackupSchedule = defineKind<BackupSchedule>(BACKUPS, 'BackupSchedule', 'backupschedules');
+export const Backup = defineKind<Backup>(BACKUPS, 'Backup', 'backups');
+export const Restore = defineKind<Restore>(BACKUPS, 'Restore', 'restores');
+export const ActionSet = defineKind(BACKUPS, 'ActionSet', 'actionsets', false);
+export const BackupPolicyTemplate = defineKind(BACKUPS, 'BackupPolicyTemplate', 'backuppolicytemplates', false);

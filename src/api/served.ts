@@ -1,5 +1,6 @@
 // Each served kind with its schema and with how kubectl shows it.
 import type { z } from 'zod';
+import * as backups from './backups.ts';
 import { clusterSchema } from './cluster.ts';
 import { componentSchema } from './component.ts';
 import {
@@ -89,4 +90,39 @@ export const SERVED: readonly Served[] = [
     columns: { TYPE: '.spec.type', CLUSTER: '.spec.clusterName', STATUS, PROGRESS: '.status.progress' },
     wideColumns: message,
   },
+  {
+    kind: kinds.BackupRepo,
+    schema: backups.backupRepoSchema,
+    columns: { STATUS, STORAGEPROVIDER: '.spec.storageProviderRef', DEFAULT: '.status.isDefault', ...message },
+  },
+  {
+    kind: kinds.BackupPolicy,
+    schema: backups.backupPolicySchema,
+    shortName: 'bp',
+    columns: { 'BACKUP-REPO': '.spec.backupRepoName', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.BackupSchedule,
+    schema: backups.backupScheduleSchema,
+    shortName: 'bs',
+    columns: { STATUS },
+    wideColumns: { MESSAGE: '.status.failureReason' },
+  },
+  {
+    kind: kinds.Backup,
+    schema: backups.backupSchema,
+    columns: {
+      POLICY: '.spec.backupPolicyName',
+      METHOD: '.spec.backupMethod',
+      REPO: '.status.backupRepoName',
+      STATUS,
+      'TOTAL-SIZE': '.status.totalSize',
+      'EXPIRATION-TIME': '.status.expiration',
+    },
+    wideColumns: message,
+  },
+  { kind: kinds.Restore, schema: backups.restoreSchema, columns: { BACKUP: '.spec.backup.name', STATUS, ...message } },
+  { kind: kinds.ActionSet, schema: backups.actionSetSchema, shortName: 'as', columns: {} },
+  { kind: kinds.BackupPolicyTemplate, schema: backups.backupPolicyTemplateSchema, shortName: 'bpt', columns: {} },
 ];
