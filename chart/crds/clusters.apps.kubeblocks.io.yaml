@@ -418,14 +418,30 @@ spec:
                               maxLength: 63
                               description: A config that the definition declares.
                             variables:
-                              description: Parameters for its files. A ComponentParameter overrides them.
+                              description: For a built-in engine, parameters, which a ComponentParameter overrides. For an addon, values for its templates.
                               type: object
                               maxProperties: 1000
                               additionalProperties:
                                 type: string
                             configMap:
-                              description: "Not supported: set parameters in `variables`."
-                              x-kubernetes-preserve-unknown-fields: true
+                              description: A ConfigMap in the Cluster's namespace whose templates take the place of an addon's.
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                defaultMode:
+                                  description: The mode of the files.
+                                  type: integer
+                                  minimum: 0
+                                  maximum: 2147483647
+                                items:
+                                  description: "Not supported: every key becomes a file."
+                                  x-kubernetes-preserve-unknown-fields: true
+                                optional:
+                                  description: "Not supported: remove it."
+                                  x-kubernetes-preserve-unknown-fields: true
                             configHash:
                               description: "Not supported: remove it."
                               x-kubernetes-preserve-unknown-fields: true
@@ -448,7 +464,7 @@ spec:
                         description: The pods run as this account, and mount its token.
                         type: string
                       network:
-                        description: The pods' name resolution.
+                        description: The pods' network and name resolution.
                         type: object
                         properties:
                           hostAliases:
@@ -469,11 +485,24 @@ spec:
                             description: As in a pod.
                             x-kubernetes-preserve-unknown-fields: true
                           hostNetwork:
-                            description: "Not supported: remove it."
-                            x-kubernetes-preserve-unknown-fields: true
+                            description: Puts the pods on the host's network, if the definition allows it.
+                            type: boolean
                           hostPorts:
-                            description: "Not supported: remove it."
-                            x-kubernetes-preserve-unknown-fields: true
+                            type: array
+                            description: The host's ports to use for the containers' ports.
+                            items:
+                              type: object
+                              required:
+                                - name
+                                - port
+                              properties:
+                                name:
+                                  type: string
+                                  description: A container's port.
+                                port:
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 65535
                       instances:
                         maxItems: 128
                         type: array
@@ -736,8 +765,69 @@ spec:
                         description: "Not supported: remove it."
                         x-kubernetes-preserve-unknown-fields: true
                       serviceRefs:
-                        description: "Not supported: remove it."
-                        x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                        description: The services that the definition depends on.
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                              description: A service reference that the definition declares.
+                            namespace:
+                              description: Another namespace works only if the referent allows it with `keelson.dev/shared-with`.
+                              type: string
+                            clusterServiceSelector:
+                              description: A service of another Cluster.
+                              type: object
+                              required:
+                                - cluster
+                              properties:
+                                cluster:
+                                  type: string
+                                  description: The other Cluster's name.
+                                service:
+                                  description: Gives the endpoint, host and port.
+                                  type: object
+                                  required:
+                                    - service
+                                  properties:
+                                    component:
+                                      description: The component that has the service. Without it, the service is one of the Cluster's own.
+                                      type: string
+                                    service:
+                                      type: string
+                                      description: Its name in the definition, `headless`, or empty for the default one.
+                                    port:
+                                      description: The port's name.
+                                      type: string
+                                podFQDNs:
+                                  description: Gives the DNS names of a component's pods.
+                                  type: object
+                                  required:
+                                    - component
+                                  properties:
+                                    component:
+                                      type: string
+                                    role:
+                                      description: Only the members in these roles, comma-separated.
+                                      type: string
+                                credential:
+                                  description: Gives the username and password.
+                                  type: object
+                                  required:
+                                    - component
+                                    - name
+                                  properties:
+                                    component:
+                                      type: string
+                                    name:
+                                      type: string
+                                      description: The account.
+                            serviceDescriptor:
+                              description: The name of a ServiceDescriptor.
+                              type: string
                       tls:
                         description: "Not supported: remove it."
                         x-kubernetes-preserve-unknown-fields: true
@@ -1161,14 +1251,30 @@ spec:
                                   maxLength: 63
                                   description: A config that the definition declares.
                                 variables:
-                                  description: Parameters for its files. A ComponentParameter overrides them.
+                                  description: For a built-in engine, parameters, which a ComponentParameter overrides. For an addon, values for its templates.
                                   type: object
                                   maxProperties: 1000
                                   additionalProperties:
                                     type: string
                                 configMap:
-                                  description: "Not supported: set parameters in `variables`."
-                                  x-kubernetes-preserve-unknown-fields: true
+                                  description: A ConfigMap in the Cluster's namespace whose templates take the place of an addon's.
+                                  type: object
+                                  required:
+                                    - name
+                                  properties:
+                                    name:
+                                      type: string
+                                    defaultMode:
+                                      description: The mode of the files.
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 2147483647
+                                    items:
+                                      description: "Not supported: every key becomes a file."
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    optional:
+                                      description: "Not supported: remove it."
+                                      x-kubernetes-preserve-unknown-fields: true
                                 configHash:
                                   description: "Not supported: remove it."
                                   x-kubernetes-preserve-unknown-fields: true
@@ -1191,7 +1297,7 @@ spec:
                             description: The pods run as this account, and mount its token.
                             type: string
                           network:
-                            description: The pods' name resolution.
+                            description: The pods' network and name resolution.
                             type: object
                             properties:
                               hostAliases:
@@ -1212,11 +1318,24 @@ spec:
                                 description: As in a pod.
                                 x-kubernetes-preserve-unknown-fields: true
                               hostNetwork:
-                                description: "Not supported: remove it."
-                                x-kubernetes-preserve-unknown-fields: true
+                                description: Puts the pods on the host's network, if the definition allows it.
+                                type: boolean
                               hostPorts:
-                                description: "Not supported: remove it."
-                                x-kubernetes-preserve-unknown-fields: true
+                                type: array
+                                description: The host's ports to use for the containers' ports.
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - port
+                                  properties:
+                                    name:
+                                      type: string
+                                      description: A container's port.
+                                    port:
+                                      type: integer
+                                      minimum: 1
+                                      maximum: 65535
                           instances:
                             maxItems: 128
                             type: array
@@ -1479,8 +1598,69 @@ spec:
                             description: "Not supported: remove it."
                             x-kubernetes-preserve-unknown-fields: true
                           serviceRefs:
-                            description: "Not supported: remove it."
-                            x-kubernetes-preserve-unknown-fields: true
+                            type: array
+                            description: The services that the definition depends on.
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  description: A service reference that the definition declares.
+                                namespace:
+                                  description: Another namespace works only if the referent allows it with `keelson.dev/shared-with`.
+                                  type: string
+                                clusterServiceSelector:
+                                  description: A service of another Cluster.
+                                  type: object
+                                  required:
+                                    - cluster
+                                  properties:
+                                    cluster:
+                                      type: string
+                                      description: The other Cluster's name.
+                                    service:
+                                      description: Gives the endpoint, host and port.
+                                      type: object
+                                      required:
+                                        - service
+                                      properties:
+                                        component:
+                                          description: The component that has the service. Without it, the service is one of the Cluster's own.
+                                          type: string
+                                        service:
+                                          type: string
+                                          description: Its name in the definition, `headless`, or empty for the default one.
+                                        port:
+                                          description: The port's name.
+                                          type: string
+                                    podFQDNs:
+                                      description: Gives the DNS names of a component's pods.
+                                      type: object
+                                      required:
+                                        - component
+                                      properties:
+                                        component:
+                                          type: string
+                                        role:
+                                          description: Only the members in these roles, comma-separated.
+                                          type: string
+                                    credential:
+                                      description: Gives the username and password.
+                                      type: object
+                                      required:
+                                        - component
+                                        - name
+                                      properties:
+                                        component:
+                                          type: string
+                                        name:
+                                          type: string
+                                          description: The account.
+                                serviceDescriptor:
+                                  description: The name of a ServiceDescriptor.
+                                  type: string
                           tls:
                             description: "Not supported: remove it."
                             x-kubernetes-preserve-unknown-fields: true

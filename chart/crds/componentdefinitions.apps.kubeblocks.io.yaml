@@ -240,8 +240,15 @@ spec:
                             description: The same seed gives the same password, to anyone who can read the seed.
                             type: string
                       statement:
-                        description: "Not supported: remove it."
-                        x-kubernetes-preserve-unknown-fields: true
+                        description: What the accountProvision action is given to run.
+                        type: object
+                        properties:
+                          create:
+                            type: string
+                          update:
+                            type: string
+                          delete:
+                            type: string
                 configs:
                   type: array
                   description: Sets of config files, each in a ConfigMap.
@@ -268,17 +275,28 @@ spec:
                         minimum: 0
                         maximum: 2147483647
                       template:
-                        description: "Not supported: only built-in engines have config files."
-                        x-kubernetes-preserve-unknown-fields: true
+                        description: The ConfigMap that holds the files, each a Go template.
+                        type: string
                       namespace:
-                        description: The namespace of the template.
+                        description: The namespace of the template; `default` by default.
                         type: string
                       externalManaged:
                         description: Whether parameters can change the files.
                         type: boolean
                       variables:
-                        description: "Not supported: remove it."
-                        x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                        description: Values for the templates, which a Cluster's `configs` can set.
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                            description:
+                              type: string
+                            defaultValue:
+                              type: string
                       reconfigure:
                         description: "Not supported: remove it."
                         x-kubernetes-preserve-unknown-fields: true
@@ -351,32 +369,736 @@ spec:
                     - PreferInPlace
                     - ReCreate
                 minReadySeconds:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  description: How long a pod has to have been ready before a rollout goes on to the next.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
                 available:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  description: When the Available condition is true. By default, whenever clients are served.
+                  type: object
+                  properties:
+                    withPhases:
+                      description: The phases that count as available, comma-separated.
+                      type: string
+                    withRole:
+                      description: A role that some member must have.
+                      type: string
+                    withProbe:
+                      description: "Not supported: use `withRole` or a readiness probe."
+                      x-kubernetes-preserve-unknown-fields: true
                 hostNetwork:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  description: Lets a Cluster put the pods on the host's network. These ports then get numbers of their own.
+                  type: object
+                  properties:
+                    containerPorts:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - container
+                          - ports
+                        properties:
+                          container:
+                            type: string
+                          ports:
+                            type: array
+                            items:
+                              type: string
                 lifecycleActions:
                   description: "Not supported: remove it."
                   x-kubernetes-preserve-unknown-fields: true
                 policyRules:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  description: What the pods may do in the Cluster's namespace.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - verbs
+                    properties:
+                      verbs:
+                        type: array
+                        items:
+                          type: string
+                      apiGroups:
+                        type: array
+                        items:
+                          type: string
+                      resources:
+                        type: array
+                        items:
+                          type: string
+                      resourceNames:
+                        type: array
+                        items:
+                          type: string
+                      nonResourceURLs:
+                        description: "Not supported: the rules hold within the Cluster's namespace."
+                        x-kubernetes-preserve-unknown-fields: true
                 scripts:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  type: array
+                  description: Sets of scripts, each in a ConfigMap.
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - volumeName
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                      volumeName:
+                        type: string
+                        maxLength: 63
+                        description: The volume that holds these files.
+                      restartOnFileChange:
+                        description: Whether each pod keeps the files that it started with, so that a change rolls the pods.
+                        type: boolean
+                      defaultMode:
+                        description: The mode of the files; 0444 by default.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      template:
+                        description: The ConfigMap that holds the files, each a Go template.
+                        type: string
+                      namespace:
+                        description: The namespace of the template; `default` by default.
+                        type: string
+                      externalManaged:
+                        description: Whether parameters can change the files.
+                        type: boolean
+                      variables:
+                        type: array
+                        description: Values for the templates, which a Cluster's `configs` can set.
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                            description:
+                              type: string
+                            defaultValue:
+                              type: string
+                      reconfigure:
+                        description: "Not supported: remove it."
+                        x-kubernetes-preserve-unknown-fields: true
                 serviceRefDeclarations:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  type: array
+                  description: The services that a component depends on, which a Cluster's `serviceRefs` supply.
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - serviceRefDeclarationSpecs
+                    properties:
+                      name:
+                        type: string
+                      optional:
+                        description: Whether a Cluster may leave it out.
+                        type: boolean
+                      serviceRefDeclarationSpecs:
+                        type: array
+                        description: A ServiceDescriptor has to fit one of these.
+                        items:
+                          type: object
+                          required:
+                            - serviceKind
+                            - serviceVersion
+                          properties:
+                            serviceKind:
+                              type: string
+                            serviceVersion:
+                              type: string
+                              description: A regular expression.
                 tls:
                   description: "Not supported: remove it."
                   x-kubernetes-preserve-unknown-fields: true
                 vars:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  maxItems: 1000
+                  type: array
+                  description: Variables for every container, action and template. A new value restarts nothing.
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        pattern: ^[A-Za-z_.-][\w.-]*$
+                      value:
+                        description: The value. $(OTHER) stands for another variable, and $$(OTHER) for those very characters.
+                        type: string
+                      valueFrom:
+                        type: object
+                        description: Where the value comes from.
+                        properties:
+                          clusterVarRef:
+                            type: object
+                            properties:
+                              namespace:
+                                description: The Cluster's namespace.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              clusterName:
+                                description: Its name.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              clusterUID:
+                                description: Its UID.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                          componentVarRef:
+                            type: object
+                            properties:
+                              compDef:
+                                description: Picks components of the same Cluster by their definition. By default, the variable's own.
+                                type: string
+                              name:
+                                description: The service, account or service reference.
+                                type: string
+                              optional:
+                                description: Leaves the variable unset if there is no such thing.
+                                type: boolean
+                              multipleClusterObjectOption:
+                                type: object
+                                required:
+                                  - strategy
+                                description: What to do when `compDef` matches several components.
+                                properties:
+                                  strategy:
+                                    type: string
+                                    enum:
+                                      - individual
+                                      - combined
+                                    description: "`individual` defines NAME_<COMPONENT> for each; `combined` gives component:value,component:value."
+                                  requireAllComponentObjects:
+                                    description: Waits until every matching component of the Cluster has been created.
+                                    type: boolean
+                                  combinedOption:
+                                    type: object
+                                    properties:
+                                      newVarSuffix:
+                                        description: Puts the value in NAME_<suffix>.
+                                        type: string
+                                      valueFormat:
+                                        type: string
+                                        enum:
+                                          - Flatten
+                                      flattenFormat:
+                                        type: object
+                                        properties:
+                                          delimiter:
+                                            description: Between components; a comma by default.
+                                            type: string
+                                          keyValueDelimiter:
+                                            description: Between a name and its value; a colon by default.
+                                            type: string
+                              componentName:
+                                description: The Cluster's name, a hyphen, and the component's.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              shortName:
+                                description: The component's name within the Cluster.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              replicas:
+                                description: How many members it should have.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              podNames:
+                                description: Their names, comma-separated.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              podFQDNs:
+                                description: Their DNS names, comma-separated.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              podNamesForRole:
+                                type: object
+                                properties:
+                                  role:
+                                    description: Roles, comma-separated.
+                                    type: string
+                                  option:
+                                    type: string
+                                    enum:
+                                      - Required
+                                      - Optional
+                              podFQDNsForRole:
+                                type: object
+                                properties:
+                                  role:
+                                    description: Roles, comma-separated.
+                                    type: string
+                                  option:
+                                    type: string
+                                    enum:
+                                      - Required
+                                      - Optional
+                              serviceVersion:
+                                description: The version of its engine.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                          serviceVarRef:
+                            type: object
+                            properties:
+                              compDef:
+                                description: Picks components of the same Cluster by their definition. By default, the variable's own.
+                                type: string
+                              name:
+                                description: The service, account or service reference.
+                                type: string
+                              optional:
+                                description: Leaves the variable unset if there is no such thing.
+                                type: boolean
+                              multipleClusterObjectOption:
+                                type: object
+                                required:
+                                  - strategy
+                                description: What to do when `compDef` matches several components.
+                                properties:
+                                  strategy:
+                                    type: string
+                                    enum:
+                                      - individual
+                                      - combined
+                                    description: "`individual` defines NAME_<COMPONENT> for each; `combined` gives component:value,component:value."
+                                  requireAllComponentObjects:
+                                    description: Waits until every matching component of the Cluster has been created.
+                                    type: boolean
+                                  combinedOption:
+                                    type: object
+                                    properties:
+                                      newVarSuffix:
+                                        description: Puts the value in NAME_<suffix>.
+                                        type: string
+                                      valueFormat:
+                                        type: string
+                                        enum:
+                                          - Flatten
+                                      flattenFormat:
+                                        type: object
+                                        properties:
+                                          delimiter:
+                                            description: Between components; a comma by default.
+                                            type: string
+                                          keyValueDelimiter:
+                                            description: Between a name and its value; a colon by default.
+                                            type: string
+                              serviceType:
+                                description: The Service's type.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              host:
+                                description: Its name.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              loadBalancer:
+                                description: Its load balancer's address.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              port:
+                                description: One of its ports; the node port, if it has one.
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  option:
+                                    type: string
+                                    enum:
+                                      - Required
+                                      - Optional
+                          credentialVarRef:
+                            type: object
+                            properties:
+                              compDef:
+                                description: Picks components of the same Cluster by their definition. By default, the variable's own.
+                                type: string
+                              name:
+                                description: The service, account or service reference.
+                                type: string
+                              optional:
+                                description: Leaves the variable unset if there is no such thing.
+                                type: boolean
+                              multipleClusterObjectOption:
+                                type: object
+                                required:
+                                  - strategy
+                                description: What to do when `compDef` matches several components.
+                                properties:
+                                  strategy:
+                                    type: string
+                                    enum:
+                                      - individual
+                                      - combined
+                                    description: "`individual` defines NAME_<COMPONENT> for each; `combined` gives component:value,component:value."
+                                  requireAllComponentObjects:
+                                    description: Waits until every matching component of the Cluster has been created.
+                                    type: boolean
+                                  combinedOption:
+                                    type: object
+                                    properties:
+                                      newVarSuffix:
+                                        description: Puts the value in NAME_<suffix>.
+                                        type: string
+                                      valueFormat:
+                                        type: string
+                                        enum:
+                                          - Flatten
+                                      flattenFormat:
+                                        type: object
+                                        properties:
+                                          delimiter:
+                                            description: Between components; a comma by default.
+                                            type: string
+                                          keyValueDelimiter:
+                                            description: Between a name and its value; a colon by default.
+                                            type: string
+                              username:
+                                description: The account's name.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              password:
+                                description: Its password.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                          serviceRefVarRef:
+                            type: object
+                            properties:
+                              compDef:
+                                description: Picks components of the same Cluster by their definition. By default, the variable's own.
+                                type: string
+                              name:
+                                description: The service, account or service reference.
+                                type: string
+                              optional:
+                                description: Leaves the variable unset if there is no such thing.
+                                type: boolean
+                              multipleClusterObjectOption:
+                                type: object
+                                required:
+                                  - strategy
+                                description: What to do when `compDef` matches several components.
+                                properties:
+                                  strategy:
+                                    type: string
+                                    enum:
+                                      - individual
+                                      - combined
+                                    description: "`individual` defines NAME_<COMPONENT> for each; `combined` gives component:value,component:value."
+                                  requireAllComponentObjects:
+                                    description: Waits until every matching component of the Cluster has been created.
+                                    type: boolean
+                                  combinedOption:
+                                    type: object
+                                    properties:
+                                      newVarSuffix:
+                                        description: Puts the value in NAME_<suffix>.
+                                        type: string
+                                      valueFormat:
+                                        type: string
+                                        enum:
+                                          - Flatten
+                                      flattenFormat:
+                                        type: object
+                                        properties:
+                                          delimiter:
+                                            description: Between components; a comma by default.
+                                            type: string
+                                          keyValueDelimiter:
+                                            description: Between a name and its value; a colon by default.
+                                            type: string
+                              endpoint:
+                                description: The referenced service's host and port.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              host:
+                                description: Its host.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              port:
+                                description: Its port.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              podFQDNs:
+                                description: The DNS names of its pods.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              username:
+                                description: The account to use.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              password:
+                                description: Its password.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                          resourceVarRef:
+                            type: object
+                            properties:
+                              compDef:
+                                description: Picks components of the same Cluster by their definition. By default, the variable's own.
+                                type: string
+                              name:
+                                description: The service, account or service reference.
+                                type: string
+                              optional:
+                                description: Leaves the variable unset if there is no such thing.
+                                type: boolean
+                              multipleClusterObjectOption:
+                                type: object
+                                required:
+                                  - strategy
+                                description: What to do when `compDef` matches several components.
+                                properties:
+                                  strategy:
+                                    type: string
+                                    enum:
+                                      - individual
+                                      - combined
+                                    description: "`individual` defines NAME_<COMPONENT> for each; `combined` gives component:value,component:value."
+                                  requireAllComponentObjects:
+                                    description: Waits until every matching component of the Cluster has been created.
+                                    type: boolean
+                                  combinedOption:
+                                    type: object
+                                    properties:
+                                      newVarSuffix:
+                                        description: Puts the value in NAME_<suffix>.
+                                        type: string
+                                      valueFormat:
+                                        type: string
+                                        enum:
+                                          - Flatten
+                                      flattenFormat:
+                                        type: object
+                                        properties:
+                                          delimiter:
+                                            description: Between components; a comma by default.
+                                            type: string
+                                          keyValueDelimiter:
+                                            description: Between a name and its value; a colon by default.
+                                            type: string
+                              cpu:
+                                description: The requested cores, rounded up.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              cpuLimit:
+                                description: The limit of cores, rounded up.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              memory:
+                                description: The requested bytes of memory.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              memoryLimit:
+                                description: The limit of memory, in bytes.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                              storage:
+                                description: The bytes that a claim template asks for.
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  option:
+                                    type: string
+                                    enum:
+                                      - Required
+                                      - Optional
+                          hostNetworkVarRef:
+                            type: object
+                            properties:
+                              compDef:
+                                description: Picks components of the same Cluster by their definition. By default, the variable's own.
+                                type: string
+                              name:
+                                description: The service, account or service reference.
+                                type: string
+                              optional:
+                                description: Leaves the variable unset if there is no such thing.
+                                type: boolean
+                              multipleClusterObjectOption:
+                                type: object
+                                required:
+                                  - strategy
+                                description: What to do when `compDef` matches several components.
+                                properties:
+                                  strategy:
+                                    type: string
+                                    enum:
+                                      - individual
+                                      - combined
+                                    description: "`individual` defines NAME_<COMPONENT> for each; `combined` gives component:value,component:value."
+                                  requireAllComponentObjects:
+                                    description: Waits until every matching component of the Cluster has been created.
+                                    type: boolean
+                                  combinedOption:
+                                    type: object
+                                    properties:
+                                      newVarSuffix:
+                                        description: Puts the value in NAME_<suffix>.
+                                        type: string
+                                      valueFormat:
+                                        type: string
+                                        enum:
+                                          - Flatten
+                                      flattenFormat:
+                                        type: object
+                                        properties:
+                                          delimiter:
+                                            description: Between components; a comma by default.
+                                            type: string
+                                          keyValueDelimiter:
+                                            description: Between a name and its value; a colon by default.
+                                            type: string
+                              container:
+                                description: The host's port that a container's port was given.
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                  port:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      option:
+                                        type: string
+                                        enum:
+                                          - Required
+                                          - Optional
+                          tlsVarRef:
+                            type: object
+                            properties:
+                              compDef:
+                                description: Picks components of the same Cluster by their definition. By default, the variable's own.
+                                type: string
+                              name:
+                                description: The service, account or service reference.
+                                type: string
+                              optional:
+                                description: Leaves the variable unset if there is no such thing.
+                                type: boolean
+                              multipleClusterObjectOption:
+                                type: object
+                                required:
+                                  - strategy
+                                description: What to do when `compDef` matches several components.
+                                properties:
+                                  strategy:
+                                    type: string
+                                    enum:
+                                      - individual
+                                      - combined
+                                    description: "`individual` defines NAME_<COMPONENT> for each; `combined` gives component:value,component:value."
+                                  requireAllComponentObjects:
+                                    description: Waits until every matching component of the Cluster has been created.
+                                    type: boolean
+                                  combinedOption:
+                                    type: object
+                                    properties:
+                                      newVarSuffix:
+                                        description: Puts the value in NAME_<suffix>.
+                                        type: string
+                                      valueFormat:
+                                        type: string
+                                        enum:
+                                          - Flatten
+                                      flattenFormat:
+                                        type: object
+                                        properties:
+                                          delimiter:
+                                            description: Between components; a comma by default.
+                                            type: string
+                                          keyValueDelimiter:
+                                            description: Between a name and its value; a colon by default.
+                                            type: string
+                              enabled:
+                                description: Whether the component has TLS on.
+                                type: string
+                                enum:
+                                  - Required
+                                  - Optional
+                          configMapKeyRef:
+                            type: object
+                            required:
+                              - name
+                              - key
+                            properties:
+                              name:
+                                type: string
+                              key:
+                                type: string
+                              optional:
+                                type: boolean
+                          secretKeyRef:
+                            type: object
+                            required:
+                              - name
+                              - key
+                            properties:
+                              name:
+                                type: string
+                              key:
+                                type: string
+                              optional:
+                                type: boolean
+                      expression:
+                        description: A Go template over the variables that are not secret. Its output becomes the value.
+                        type: string
             status:
               description: The observed state.
               type: object
@@ -391,4 +1113,7 @@ spec:
                     - Unavailable
                 message:
                   description: Why it is unavailable.
+                  type: string
+                accepted:
+                  description: The spec that is in force, packed. Running clusters keep to it while an edit is refused.
                   type: string

@@ -130,11 +130,25 @@ spec:
                   description: A change that needs a restart is not also applied live.
                   type: boolean
                 reloadStaticParamsBeforeRestart:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  description: Parameters that need a restart are also applied live, before it.
+                  type: boolean
                 reloadAction:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  description: How a change reaches a running server.
+                  type: object
+                  properties:
+                    autoTrigger:
+                      description: The server notices a changed file by itself.
+                      type: object
+                      properties:
+                        processName:
+                          description: The program that does so.
+                          type: string
+                    shellTrigger:
+                      description: "Not supported: use the `reconfigure` action of the definition's config."
+                      x-kubernetes-preserve-unknown-fields: true
+                    targetPodSelector:
+                      description: "Not supported: remove it."
+                      x-kubernetes-preserve-unknown-fields: true
                 deletedPolicy:
                   description: "Not supported: remove it."
                   x-kubernetes-preserve-unknown-fields: true

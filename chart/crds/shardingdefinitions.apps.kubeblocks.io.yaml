@@ -159,3 +159,6 @@ spec:
                 message:
                   description: Why it is unavailable.
                   type: string
+                accepted:
+                  description: The spec that is in force, packed. Running clusters keep to it while an edit is refused.
+                  type: string

@@ -17,6 +17,7 @@ import {
   textMap,
   texts,
 } from './fields.ts';
+import { serviceRefs } from './service-references.ts';
 
 type Entry<Field extends keyof PodSpec> = NonNullable<PodSpec[Field]> extends readonly (infer T)[] ? T : never;
 
@@ -154,8 +155,18 @@ const service = z.strictObject({
 
 const config = z.strictObject({
   name: z.string().max(63).describe('A config that the definition declares.'),
-  variables: parameters('Parameters for its files. A ComponentParameter overrides them.'),
-  configMap: refused('set parameters in `variables`'),
+  variables: parameters(
+    'For a built-in engine, parameters, which a ComponentParameter overrides. For an addon, values for its templates.',
+  ),
+  configMap: z
+    .strictObject({
+      name: z.string(),
+      defaultMode: z.int32().min(0).optional().describe('The mode of the files.'),
+      items: refused('every key becomes a file'),
+      optional: refused(),
+    })
+    .optional()
+    .describe("A ConfigMap in the Cluster's namespace whose templates take the place of an addon's."),
   configHash: refused(),
   externalManaged: refused(),
   reconfigure: refused(),
@@ -189,11 +200,14 @@ export const componentFields = {
       hostAliases: z.array(native<Entry<'hostAliases'>>('As in a pod.')).optional(),
       dnsPolicy: z.enum(['ClusterFirst', 'ClusterFirstWithHostNet', 'Default', 'None']).optional(),
       dnsConfig: native<NonNullable<PodSpec['dnsConfig']>>('As in a pod.').optional(),
-      hostNetwork: refused(),
-      hostPorts: refused(),
+      hostNetwork: flag("Puts the pods on the host's network, if the definition allows it."),
+      hostPorts: namedList(
+        z.strictObject({ name: z.string().describe("A container's port."), port: z.int32().min(1).max(65_535) }),
+        "The host's ports to use for the containers' ports.",
+      ).optional(),
     })
     .optional()
-    .describe("The pods' name resolution."),
+    .describe("The pods' network and name resolution."),
   instances: namedList(instanceTemplate, 'Members that differ from the rest.').max(LIMITS.components).optional(),
   flatInstanceOrdinal: flag("Leaves the template's name out of pod names. Each template then needs `ordinals`."),
   offlineInstances: z
@@ -229,7 +243,7 @@ export const componentFields = {
   stop: flag('Removes the pods and keeps everything else.'),
   parallelPodManagementConcurrency: refused(),
   enableInstanceAPI: refused(),
-  serviceRefs: refused(),
+  serviceRefs: serviceRefs.optional(),
   tls: refused(),
   issuer: refused(),
 };

@@ -6,22 +6,23 @@ import type { PodSpec } from './core.ts';
 import {
   annotations,
   count,
+  definitionStatus,
   dnsLabel,
   flag,
   labels,
   namedList,
   native,
-  observedGeneration,
   refused,
   resource,
   text,
   texts,
 } from './fields.ts';
+import { serviceRefDeclarations } from './service-references.ts';
+import { variables } from './variables.ts';
 
-export const definitionStatus = z.strictObject({
-  observedGeneration,
-  phase: z.enum(['Available', 'Unavailable']).optional(),
-  message: text('Why it is unavailable.'),
+/** The status of a definition that cannot be changed. */
+const immutableStatus = definitionStatus.extend({
+  accepted: text('The spec that is in force, packed. Running clusters keep to it while an edit is refused.'),
 });
 
 const stages = (verb: string) =>
@@ -77,19 +78,35 @@ const fileSet = z.strictObject({
   volumeName: z.string().max(63).describe('The volume that holds these files.'),
   restartOnFileChange: flag('Whether each pod keeps the files that it started with, so that a change rolls the pods.'),
   defaultMode: count('The mode of the files; 0444 by default.'),
-  template: refused('only built-in engines have config files'),
-  namespace: text('The namespace of the template.'),
+  template: text('The ConfigMap that holds the files, each a Go template.'),
+  namespace: text('The namespace of the template; `default` by default.'),
   externalManaged: flag('Whether parameters can change the files.'),
-  variables: refused(),
+  variables: namedList(
+    z.strictObject({ name: z.string(), description: z.string().optional(), defaultValue: z.string().optional() }),
+    "Values for the templates, which a Cluster's `configs` can set.",
+  ).optional(),
   reconfigure: refused(),
 });
+export type FileSet = z.infer<typeof fileSet>;
+
+const policyRule = z.strictObject({
+  verbs: z.array(z.string()),
+  apiGroups: z.array(z.string()).optional(),
+  resources: z.array(z.string()).optional(),
+  resourceNames: z.array(z.string()).optional(),
+  nonResourceURLs: refused("the rules hold within the Cluster's namespace"),
+});
+export type PolicyRule = z.infer<typeof policyRule>;
 
 const account = z.strictObject({
   name: z.string(),
   initAccount: flag('Whether the engine creates it when it first starts.'),
   passwordConfig: passwordConfig.optional(),
   passwordGenerationPolicy: passwordConfig.optional().describe('Another name for `passwordConfig`.'),
-  statement: refused(),
+  statement: z
+    .strictObject({ create: z.string().optional(), update: z.string().optional(), delete: z.string().optional() })
+    .optional()
+    .describe('What the accountProvision action is given to run.'),
 });
 
 const updatePolicy = z.enum(['PreferInPlace', 'ReCreate']).optional();
@@ -138,21 +155,33 @@ const componentDefinitionSpec = z.strictObject({
     .describe('An upper bound. Keelson rolls one member at a time.'),
   podUpdatePolicy: updatePolicy.describe('ReCreate never resizes a running pod.'),
   podUpgradePolicy: updatePolicy.describe('A new image always gets a new pod.'),
-  minReadySeconds: refused(),
-  available: refused(),
-  hostNetwork: refused(),
+  minReadySeconds: count('How long a pod has to have been ready before a rollout goes on to the next.'),
+  available: z
+    .strictObject({
+      withPhases: text('The phases that count as available, comma-separated.'),
+      withRole: text('A role that some member must have.'),
+      withProbe: refused('use `withRole` or a readiness probe'),
+    })
+    .optional()
+    .describe('When the Available condition is true. By default, whenever clients are served.'),
+  hostNetwork: z
+    .strictObject({
+      containerPorts: z.array(z.strictObject({ container: z.string(), ports: z.array(z.string()) })).optional(),
+    })
+    .optional()
+    .describe("Lets a Cluster put the pods on the host's network. These ports then get numbers of their own."),
   lifecycleActions: refused(),
-  policyRules: refused(),
-  scripts: refused(),
-  serviceRefDeclarations: refused(),
+  policyRules: z.array(policyRule).optional().describe("What the pods may do in the Cluster's namespace."),
+  scripts: namedList(fileSet, 'Sets of scripts, each in a ConfigMap.').optional(),
+  serviceRefDeclarations: serviceRefDeclarations.optional(),
   tls: refused(),
-  vars: refused(),
+  vars: variables.optional(),
 });
 
 export const componentDefinitionSchema = resource(
   'How to run one kind of component.',
   componentDefinitionSpec,
-  definitionStatus,
+  immutableStatus,
 );
 export type ComponentDefinition = z.infer<typeof componentDefinitionSchema>;
 
@@ -219,6 +248,6 @@ export const shardingDefinitionSchema = resource(
       .describe('What happens when shards come and go.'),
     tls: refused(),
   }),
-  definitionStatus,
+  immutableStatus,
 );
 export type ShardingDefinition = z.infer<typeof shardingDefinitionSchema>;

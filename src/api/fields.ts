@@ -95,6 +95,12 @@ export type Condition = z.infer<typeof condition>;
 export const conditions = z.array(condition).optional().describe('The latest observations, one of each type.');
 export const observedGeneration = z.int().optional().describe('The generation that this status describes.');
 
+export const definitionStatus = z.strictObject({
+  observedGeneration,
+  phase: z.enum(['Available', 'Unavailable']).optional(),
+  message: text('Why it is unavailable.'),
+});
+
 /** A whole object: type, metadata, spec and status. */
 export function resource<Spec extends z.ZodType, Status extends z.ZodType>(
   description: string,

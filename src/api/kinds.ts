@@ -6,6 +6,7 @@ import { defineKind } from './core.ts';
 import type * as definitions from './definitions.ts';
 import type * as operations from './operations.ts';
 import type * as parameters from './parameters.ts';
+import type * as references from './service-references.ts';
 
 export type Cluster = cluster.Cluster;
 export type Component = component.Component;
@@ -15,6 +16,7 @@ export type ShardingDefinition = definitions.ShardingDefinition;
 export type ComponentVersion = definitions.ComponentVersion;
 export type ParametersDefinition = parameters.ParametersDefinition;
 export type ComponentParameter = parameters.ComponentParameter;
+export type ServiceDescriptor = references.ServiceDescriptor;
 export type OpsRequest = operations.OpsRequest;
 export type BackupRepo = backups.BackupRepo;
 export type BackupPolicy = backups.BackupPolicy;
@@ -42,6 +44,7 @@ export const ShardingDefinition = defineKind<ShardingDefinition>(
   false,
 );
 export const ComponentVersion = defineKind<ComponentVersion>(APPS, 'ComponentVersion', 'componentversions', false);
+export const ServiceDescriptor = defineKind<ServiceDescriptor>(APPS, 'ServiceDescriptor', 'servicedescriptors');
 export const ParametersDefinition = defineKind<ParametersDefinition>(
   PARAMETERS,
   'ParametersDefinition',

@@ -26,7 +26,7 @@ export const ANNOTATION = {
   restart: 'kubeblocks.io/restart',
   /** On an OpsRequest: the requests, comma-separated, that must succeed before it starts. */
   dependsOn: 'operations.kubeblocks.io/dependent-on-successful-ops',
-  /** On a Secret: the namespaces, comma-separated or `*`, whose Clusters may refer to it. */
+  /** On a Secret, Cluster or ServiceDescriptor: the namespaces, comma-separated or `*`, whose Clusters may refer to it. */
   sharedWith: 'keelson.dev/shared-with',
   /** On a Component: a `SwitchoverRequest`. */
   switchover: 'keelson.dev/switchover',
@@ -40,6 +40,12 @@ export const ANNOTATION = {
   clusterGeneration: 'keelson.dev/cluster-generation',
   /** On a Component: the topology that its Cluster was created with. */
   topology: 'keelson.dev/topology',
+  /** On a Component: the full name of the ClusterDefinition that its Cluster was created with. */
+  clusterDefinition: 'keelson.dev/cluster-definition',
+  /** On a definition: `true` lets its spec change. */
+  mutable: 'apps.kubeblocks.io/skip-immutable-check',
+  /** On a Cluster: the components, comma-separated, to put on the host's network. */
+  hostNetwork: 'kubeblocks.io/host-network',
   /** A digest of the object as Keelson asked for it. */
   applied: 'keelson.dev/applied',
   /** On pods and claims: the label and annotation keys that came from the user's spec. */

@@ -1,7 +1,17 @@
 // The kinds that describe an engine's parameters, and that hold a component's values for them.
 import { z } from 'zod';
-import { definitionStatus } from './definitions.ts';
-import { flag, LIMITS, native, observedGeneration, parameters, refused, resource, text, texts } from './fields.ts';
+import {
+  definitionStatus,
+  flag,
+  LIMITS,
+  native,
+  observedGeneration,
+  parameters,
+  refused,
+  resource,
+  text,
+  texts,
+} from './fields.ts';
 
 const FORMATS = [
   'xml',
@@ -43,8 +53,18 @@ export const parametersDefinitionSchema = resource(
     dynamicParameters: texts('Parameters that apply live.'),
     immutableParameters: texts('Parameters that cannot be changed.'),
     mergeReloadAndRestart: flag('A change that needs a restart is not also applied live.'),
-    reloadStaticParamsBeforeRestart: refused(),
-    reloadAction: refused(),
+    reloadStaticParamsBeforeRestart: flag('Parameters that need a restart are also applied live, before it.'),
+    reloadAction: z
+      .strictObject({
+        autoTrigger: z
+          .strictObject({ processName: text('The program that does so.') })
+          .optional()
+          .describe('The server notices a changed file by itself.'),
+        shellTrigger: refused("use the `reconfigure` action of the definition's config"),
+        targetPodSelector: refused(),
+      })
+      .optional()
+      .describe('How a change reaches a running server.'),
     deletedPolicy: refused(),
   }),
   definitionStatus,

@@ -13,6 +13,7 @@ import type { Kind, KubeObject } from './kind.ts';
 import * as kinds from './kinds.ts';
 import { opsRequestSchema } from './operations.ts';
 import { componentParameterSchema, parametersDefinitionSchema } from './parameters.ts';
+import { serviceDescriptorSchema } from './service-references.ts';
 
 export interface Served {
   readonly kind: Kind;
@@ -67,6 +68,13 @@ export const SERVED: readonly Served[] = [
     schema: shardingDefinitionSchema,
     shortName: 'sdd',
     columns: { TEMPLATE: '.spec.template.compDef', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.ServiceDescriptor,
+    schema: serviceDescriptorSchema,
+    shortName: 'sd',
+    columns: { SERVICE_KIND: '.spec.serviceKind', SERVICE_VERSION: '.spec.serviceVersion', STATUS },
     wideColumns: message,
   },
   {

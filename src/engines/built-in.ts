@@ -4,6 +4,16 @@ import type { Kind } from '../api/kind.ts';
 import { LABEL } from '../api/labels.ts';
 import type { Definition } from './engine.ts';
 
+const SUFFIX = '-keelson';
+
+/**
+ * The name under which a built-in definition is published, and by which other built-in ones refer to it. It leaves the
+ * plain name free for an addon's chart.
+ */
+export const builtInName = (name: string): string => (name.includes(SUFFIX) ? name : name + SUFFIX);
+export const isBuiltInName = (name: string): boolean => name.endsWith(SUFFIX);
+export const plainName = (name: string): string => name.replace(SUFFIX, '');
+
 export function builtIn<T extends Definition>(
   engine: string,
   { apiVersion, kind }: Kind<T>,
@@ -11,7 +21,7 @@ export function builtIn<T extends Definition>(
   spec: T['spec'],
 ): T {
   const labels: Record<string, string> = { [LABEL.engine]: engine, [LABEL.managedBy]: 'keelson' };
-  return { apiVersion, kind, metadata: { name, labels }, spec } as T;
+  return { apiVersion, kind, metadata: { name: builtInName(name), labels }, spec } as T;
 }
 
 /** The settings that pass the `restricted` Pod Security level, for an image whose server runs as `user`. */

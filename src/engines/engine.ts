@@ -76,6 +76,22 @@ export interface Group {
   readonly memory: Memory;
   /** The Cluster's other components. A shard has none: what joins shards is the `Sharder`'s business. */
   readonly peers: readonly Peer[];
+  /** The present values of the definition's `vars`, but for the secret ones. A running pod may have older ones. */
+  readonly variables?: Readonly<Record<string, string>>;
+  /** What the Cluster's `serviceRefs` lead to, by the name that the definition declares. */
+  readonly references?: Readonly<Record<string, ServiceReference>>;
+}
+
+/** A service that a group depends on. */
+export interface ServiceReference {
+  /** As clients write it, usually `host:port`. */
+  readonly endpoint?: string;
+  readonly host?: string;
+  readonly port?: string;
+  /** Comma-separated. */
+  readonly podFQDNs?: string;
+  readonly username?: string;
+  readonly password?: string;
 }
 
 export type Memory = Readonly<Record<string, string>>;

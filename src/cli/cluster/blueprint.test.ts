@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { resolveCluster } from '../../controllers/cluster/resolve.ts';
-import { catalogueOf } from '../../controllers/definitions/catalogue.ts';
+import { catalogueOf, clusterDefinitionOf } from '../../controllers/definitions/catalogue.ts';
 import { bytes, cores } from './amounts.ts';
 import { clusterOf } from './blueprint.ts';
 import { engineNames } from './layout.ts';
@@ -31,7 +31,7 @@ test('every engine on offer, in each of its topologies, gives a valid Cluster wi
   expect(engineNames(catalogue)).toEqual(expect.arrayContaining(['store', 'zookeeper']));
   expect(engineNames(catalogue)).not.toContain('store-server');
   for (const engine of engineNames(catalogue)) {
-    for (const { name: topology } of catalogue.clusterDefinitions.get(engine)?.spec.topologies ?? [{}]) {
+    for (const { name: topology } of clusterDefinitionOf(catalogue, engine)?.spec.topologies ?? [{}]) {
       const cluster = clusterOf(engine, 'db', { terminationPolicy: 'Delete', topology }, catalogue);
       expect(resolveCluster(cluster, catalogue).problems, `${engine} ${topology}`).toBeUndefined();
     }

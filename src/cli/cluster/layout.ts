@@ -2,7 +2,8 @@
 import type { Cluster, ComponentDefinition } from '../../api/kinds.ts';
 import { choices } from '../../api/problems.ts';
 import { topologyOf } from '../../controllers/cluster/topology.ts';
-import { type Catalogue, matches, type Offer } from '../../controllers/definitions/catalogue.ts';
+import { type Catalogue, clusterDefinitionOf, matches, type Offer } from '../../controllers/definitions/catalogue.ts';
+import { plainName } from '../../engines/built-in.ts';
 
 export interface Slot {
   readonly name: string;
@@ -30,7 +31,7 @@ export function engineNames({ clusterDefinitions, shardingDefinitions, offers }:
   const alone = [...offers]
     .filter(([name]) => !references.some(({ compDef }) => matches(name, compDef)))
     .map(([, { definition }]) => aliasOf(definition));
-  return [...new Set([...clusterDefinitions.keys(), ...alone])].toSorted();
+  return [...new Set([...[...clusterDefinitions.keys()].map(plainName), ...alone])].toSorted();
 }
 
 function aliasOf({ metadata: { name }, spec: { serviceKind = name } }: ComponentDefinition): string {
@@ -41,7 +42,7 @@ const matching = <T>(byName: ReadonlyMap<string, T>, reference: string): T[] =>
   [...byName].flatMap(([name, value]) => (matches(name, reference) ? [value] : []));
 
 export function layoutOf(catalogue: Catalogue, engine: string, topology: string | undefined): Layout {
-  if (catalogue.clusterDefinitions.has(engine)) return topologyLayout(catalogue, engine, topology);
+  if (clusterDefinitionOf(catalogue, engine)) return topologyLayout(catalogue, engine, topology);
   const offered = engineNames(catalogue);
   if (!catalogue.offers.has(engine) && !offered.includes(engine))
     throw new Error(`there is no engine "${engine}"; ${choices(offered)}`);
@@ -62,6 +63,6 @@ function topologyLayout(catalogue: Catalogue, clusterDef: string, topology: stri
   });
   const single = components
     .map(({ name, compDef }): Slot => ({ name, offers: matching(catalogue.offers, compDef) }))
-    .toSorted((a, b) => Number(b.name === clusterDef) - Number(a.name === clusterDef));
+    .toSorted((a, b) => Number(b.name === plainName(clusterDef)) - Number(a.name === plainName(clusterDef)));
   return { clusterDef, topology: name, slots: [...sharded, ...single] };
 }

@@ -4,6 +4,7 @@ import type { Claim } from '../../api/core.ts';
 import type { Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { listOf } from '../../api/problems.ts';
+import { isBuiltInName } from '../../engines/built-in.ts';
 import { claimName, fixedPartOf, requestedBytes } from '../component/claims.ts';
 import { resolveComponent, type Resolved } from '../component/resolve.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
@@ -19,13 +20,16 @@ export function changeProblems(
     ({ metadata }) => metadata.labels?.[LABEL.component] === next.shortName && !metadata.deletionTimestamp,
   );
   const resolved = before && resolveComponent(before, catalogue);
-  if (!resolved?.ok) return keptVolumeProblems(next, own);
-  const previous = resolved.value;
-  if (previous.engine !== next.engine) {
+  const previous = resolved?.ok ? resolved.value : undefined;
+  // Removing a chart must not hand its volumes to the built-in engine that answers to the same name.
+  const isOtherEngine = (was: string) =>
+    previous ? previous.engine !== next.engine : isBuiltInName(was) !== isBuiltInName(next.spec.compDef);
+  if (before && isOtherEngine(before.spec.compDef)) {
     return [
-      `componentDef: ${next.spec.compDef} cannot open the volumes of ${previous.spec.compDef}; make a new Cluster and move the data`,
+      `componentDef: ${next.spec.compDef} cannot open the volumes of ${before.spec.compDef}; make a new Cluster and move the data`,
     ];
   }
+  if (!previous) return keptVolumeProblems(next, own);
   const stored = new Map(own.map((claim) => [claim.metadata.name, claim]));
   const earlier = new Map(
     previous.instances.map((instance) => [instance.name, previous.blueprintOf(instance.template)]),

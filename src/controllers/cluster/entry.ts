@@ -4,10 +4,12 @@ import type { Claim, Secret } from '../../api/core.ts';
 import { type Cluster, Component } from '../../api/kinds.ts';
 import { ANNOTATION, componentLabels, FINALIZER } from '../../api/labels.ts';
 import { type Checked, invalid } from '../../api/problems.ts';
+import { plainName } from '../../engines/built-in.ts';
 import { resolveComponent, type Resolved } from '../component/resolve.ts';
 import { type Catalogue, matches, releaseOf, whyMissing } from '../definitions/catalogue.ts';
 import { ownedBy } from '../store.ts';
 import { changeProblems } from './changes.ts';
+import { definitionNameOf } from './topology.ts';
 
 /** What exists already of the Cluster. */
 export interface Existing {
@@ -52,7 +54,11 @@ function chooseRelease(
   running?: Component['spec'],
 ): ReturnType<typeof releaseOf> {
   const exact = catalogue.offers.get(reference);
-  if (running && matches(running.compDef, reference) && (!exact || reference === running.compDef)) {
+  if (
+    running &&
+    matches(running.compDef, reference) &&
+    (!exact || [running.compDef, plainName(running.compDef)].includes(reference))
+  ) {
     const present = catalogue.offers.get(running.compDef);
     if (!present) {
       const why = whyMissing(catalogue, 'ComponentDefinition', running.compDef);
@@ -71,12 +77,13 @@ function chooseRelease(
 }
 
 function componentOf(
-  { cluster, topology }: Setting,
+  { cluster, catalogue, existing, topology }: Setting,
   { name, componentDef: _, ...spec }: ComponentSpec,
   compDef: string,
   serviceVersion: string,
 ): Component {
   const { terminationPolicy, runtimeClassName, schedulingPolicy } = cluster.spec;
+  const clusterDefinition = definitionNameOf(cluster, catalogue, existing.components);
   return {
     apiVersion: Component.apiVersion,
     kind: Component.kind,
@@ -84,7 +91,10 @@ function componentOf(
       name: `${cluster.metadata.name}-${name}`,
       namespace: cluster.metadata.namespace,
       labels: componentLabels(cluster.metadata.name, name),
-      annotations: topology ? { [ANNOTATION.topology]: topology } : undefined,
+      annotations:
+        topology && clusterDefinition
+          ? { [ANNOTATION.topology]: topology, [ANNOTATION.clusterDefinition]: clusterDefinition }
+          : undefined,
       finalizers: [FINALIZER],
       // A foreground deletion takes an owner's dependents first, whatever finalizer the owner has.
       ownerReferences: terminationPolicy === 'DoNotTerminate' ? undefined : ownedBy(cluster),

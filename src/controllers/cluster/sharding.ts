@@ -4,9 +4,10 @@ import type { AccountSpec } from '../../api/component-spec.ts';
 import type { Component, ShardingDefinition } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { type Checked, invalid, valid } from '../../api/problems.ts';
+import { isBuiltInName } from '../../engines/built-in.ts';
 import { accountsOf, slugOf } from '../component/accounts.ts';
 import { mergeByName, resolveComponent, type Resolved } from '../component/resolve.ts';
-import { matches, whyMissing } from '../definitions/catalogue.ts';
+import { isBuiltIn, matches, whyMissing } from '../definitions/catalogue.ts';
 import { resolveEntry, type Setting } from './entry.ts';
 import { type ShardName, shardNamesOf } from './shard-names.ts';
 
@@ -26,7 +27,7 @@ export interface ResolvedSharding {
 export function resolveSharding(setting: Setting, spec: ShardingSpec, reference: string): Checked<ResolvedSharding> {
   const { cluster, catalogue, existing } = setting;
   const present = existing.components.filter(({ metadata }) => metadata.labels?.[LABEL.sharding] === spec.name);
-  const definition = definitionOf(setting, spec, reference);
+  const definition = definitionOf(setting, spec, reference, present[0]);
   if (!definition) return invalid(`shardingDef: ${whyMissing(catalogue, 'ShardingDefinition', reference)}`);
   const { minShards = 1, maxShards = Infinity } = definition.spec.shardsLimit ?? {};
   const { shards = 0 } = spec;
@@ -103,6 +104,7 @@ function definitionOf(
   { catalogue }: Setting,
   { template }: ShardingSpec,
   reference: string,
+  running: Component | undefined,
 ): ShardingDefinition | undefined {
   if (!reference)
     return {
@@ -111,11 +113,15 @@ function definitionOf(
       metadata: { name: 'a sharding' },
       spec: { template: { compDef: template.componentDef ?? '' } },
     };
-  const { shardingDefinitions } = catalogue;
-  return (
-    shardingDefinitions.get(reference) ??
-    [...shardingDefinitions.values()].find(({ metadata }) => matches(metadata.name, reference))
+  const matching = [...catalogue.shardingDefinitions.values()].filter(({ metadata }) =>
+    matches(metadata.name, reference),
   );
+  // Installing a chart does not hand running shards to its definition.
+  const kept = matching.filter(
+    (definition) => running && isBuiltIn(definition) === isBuiltInName(running.spec.compDef),
+  );
+  const candidates = kept.length > 0 ? kept : matching;
+  return candidates.find(({ metadata }) => metadata.name === reference) ?? candidates[0];
 }
 
 /** A client of shards that hold one body of data is sent from one to another, so all their accounts must agree. */

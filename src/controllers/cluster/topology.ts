@@ -4,7 +4,7 @@ import type { Topology } from '../../api/definitions.ts';
 import type { Cluster, Component } from '../../api/kinds.ts';
 import { ANNOTATION } from '../../api/labels.ts';
 import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
-import { type Catalogue, whyMissing } from '../definitions/catalogue.ts';
+import { type Catalogue, clusterDefinitionOf, whyMissing } from '../definitions/catalogue.ts';
 import { stagesOf } from '../definitions/check.ts';
 
 export interface Entry<Spec> {
@@ -15,16 +15,28 @@ export interface Entry<Spec> {
   readonly field: string;
 }
 
+/** A Cluster keeps the ClusterDefinition that it started with, whatever is installed or removed under the same plain name. */
+export function definitionNameOf(
+  { spec: { clusterDef } }: Cluster,
+  catalogue: Catalogue,
+  components: readonly Component[],
+): string | undefined {
+  const kept = components[0]?.metadata.annotations?.[ANNOTATION.clusterDefinition];
+  return clusterDef && (kept ?? clusterDefinitionOf(catalogue, clusterDef)?.metadata.name ?? clusterDef);
+}
+
 /** A Cluster keeps the topology that it started with: another has other components, and would drop some of these. */
 export function topologyOf(
-  { spec }: Cluster,
+  cluster: Cluster,
   catalogue: Catalogue,
   components: readonly Component[] = [],
 ): Checked<Topology | undefined> {
-  if (!spec.clusterDef)
+  const { spec } = cluster;
+  const definitionName = definitionNameOf(cluster, catalogue, components);
+  if (!definitionName)
     return spec.topology ? invalid('spec.topology: needs a clusterDef to be looked up in') : valid(undefined);
-  const definition = catalogue.clusterDefinitions.get(spec.clusterDef);
-  if (!definition) return invalid(`spec.clusterDef: ${whyMissing(catalogue, 'ClusterDefinition', spec.clusterDef)}`);
+  const definition = catalogue.clusterDefinitions.get(definitionName);
+  if (!definition) return invalid(`spec.clusterDef: ${whyMissing(catalogue, 'ClusterDefinition', definitionName)}`);
   const { topologies = [] } = definition.spec;
   const present = components[0]?.metadata.annotations?.[ANNOTATION.topology];
   const wanted = spec.topology || present;

@@ -2,6 +2,7 @@
 import { LABEL } from '../../api/labels.ts';
 import { choices } from '../../api/problems.ts';
 import { amountOf } from '../../api/quantity.ts';
+import { inputProblems } from './inputs/check.ts';
 import { passwordProblem } from './password.ts';
 import { checkParameters, layerParameters } from './parameters.ts';
 import type { Blueprint, Resolved } from './resolve.ts';
@@ -16,6 +17,7 @@ export function problemsOf(resolved: Resolved): string[] {
     ...sizeProblems(resolved),
     ...nameProblems(resolved),
     ...referenceProblems(resolved),
+    ...inputProblems(resolved),
     ...own,
     ...(spec.instances ?? []).flatMap(({ name }, index) =>
       podProblems(resolved, blueprintOf(name))

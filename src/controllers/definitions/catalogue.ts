@@ -10,6 +10,7 @@ import type {
 } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
+import { builtInName } from '../../engines/built-in.ts';
 import type { Definition } from '../../engines/engine.ts';
 import { ENGINES } from '../../engines/engines.ts';
 import { problemsOf } from './check.ts';
@@ -73,6 +74,17 @@ export function catalogueOf(stored: readonly Definition[]): Catalogue {
     shardingDefinitions: named<ShardingDefinition>('ShardingDefinition'),
     unavailable: installed.filter((definition) => problemsOf(definition).length > 0),
   };
+}
+
+/** A plain name stands for the built-in definition, unless an installed one has it, usable or not. */
+export function clusterDefinitionOf(catalogue: Catalogue, name: string): ClusterDefinition | undefined {
+  const isTaken = catalogue.unavailable.some(
+    ({ kind, metadata }) => kind === 'ClusterDefinition' && metadata.name === name,
+  );
+  return (
+    catalogue.clusterDefinitions.get(name) ??
+    (isTaken ? undefined : catalogue.clusterDefinitions.get(builtInName(name)))
+  );
 }
 
 /** A reference is a prefix or, if it has a metacharacter, a regular expression. RE2 takes linear time on any of them. */

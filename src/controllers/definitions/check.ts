@@ -88,10 +88,8 @@ const runtime = z.object({
 function runtimeProblems({ spec }: ComponentDefinition): string[] {
   const shape = check(runtime, { spec });
   const problems = shape.ok ? [] : [...shape.problems];
-  if (spec.configs?.length) problems.push('spec.configs: not supported; only built-in engines have config files');
-  if (spec.roles?.length) problems.push('spec.roles: not supported; only built-in engines report roles');
   spec.services?.forEach(({ roleSelector }, index) => {
-    if (roleSelector)
+    if (roleSelector && !spec.roles?.some(({ name }) => name === roleSelector))
       problems.push(`spec.services[${index}].roleSelector: the definition has no role "${roleSelector}"`);
   });
   return problems;

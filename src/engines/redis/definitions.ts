@@ -3,7 +3,7 @@ import type { Container, EnvVar } from '../../api/core.ts';
 import type { ServiceDefinition } from '../../api/definitions.ts';
 import { ComponentDefinition, ComponentVersion, ParametersDefinition } from '../../api/kinds.ts';
 import { amountOf } from '../../api/quantity.ts';
-import { builtIn, restricted } from '../built-in.ts';
+import { builtIn, builtInName, restricted } from '../built-in.ts';
 import type { Definition, Engine } from '../engine.ts';
 import { METRICS_ACCOUNT } from './accounts.ts';
 import { INTERNAL_ACCOUNT } from './connections.ts';
@@ -20,8 +20,7 @@ export const security = restricted(999);
 
 export const script = (name: string, ...parameters: string[]) => ['sh', `/keelson/config/${name}`, ...parameters];
 
-export const definitionName = (flavour: Flavour, engine: string, major: number): string =>
-  `${engine}-${major}${flavour.suffix}`;
+export const definitionName = (engine: string, major: number): string => builtInName(`${engine}-${major}`);
 
 /** A ComponentDefinition for each major version, and the ComponentVersion that gives them their images. */
 export function versioned(flavour: Flavour, engine: string, spec: ComponentDefinition['spec']): Definition[] {
@@ -29,16 +28,16 @@ export function versioned(flavour: Flavour, engine: string, spec: ComponentDefin
     spec.runtime.containers.map(({ name }) => [name, name === EXPORTER.name ? EXPORTER.image : flavour.image(version)]);
   return [
     ...majorsOf(flavour).map((major) =>
-      builtIn(engine, ComponentDefinition, definitionName(flavour, engine, major), {
+      builtIn(engine, ComponentDefinition, definitionName(engine, major), {
         provider: 'Keelson',
         podManagementPolicy: 'Parallel',
         volumes: [{ name: 'data', needSnapshot: true }],
         ...spec,
       }),
     ),
-    builtIn(engine, ComponentVersion, `${engine}-keelson`, {
+    builtIn(engine, ComponentVersion, engine, {
       compatibilityRules: majorsOf(flavour).map((major) => ({
-        compDefs: [definitionName(flavour, engine, major)],
+        compDefs: [definitionName(engine, major)],
         releases: flavour.versions.filter((version) => majorOf(version) === major),
       })),
       releases: flavour.versions.map((version) => ({
@@ -112,7 +111,7 @@ export const DEFAULTS = file('redis-defaults.conf');
 export function serverEngine(flavour: Flavour, mode: Mode): Omit<Engine, 'connect'> {
   const fileName = `${flavour.program}.conf`;
   const parameters = majorsOf(flavour).map((major) => {
-    const name = definitionName(flavour, mode.name, major);
+    const name = definitionName(mode.name, major);
     return builtIn(mode.name, ParametersDefinition, name, {
       componentDef: name,
       templateName: mode.config,

@@ -12,8 +12,6 @@ export interface Flavour {
   readonly versions: readonly string[];
   /** The first major version whose Sentinel is offered, if not all are. */
   readonly sentinelSince?: number;
-  /** What follows the major version in a definition's name, where KubeBlocks has its chart's version. */
-  readonly suffix: string;
   /** A shell pattern for the modules that the image's own entrypoint would load. */
   readonly modules?: string;
 }
@@ -27,7 +25,6 @@ export const valkey: Flavour = {
   program: 'valkey',
   image: (version) => `docker.io/valkey/valkey:${version}`,
   versions: [...patches('8.0', 0, 1, 9), ...patches('8.1', 0, 3, 8), ...patches('9.0', 0, 4), '9.1.0'],
-  suffix: '',
 };
 
 export const redis: Flavour = {
@@ -48,7 +45,6 @@ export const redis: Flavour = {
   ],
   // An older Sentinel publishes the password that it is given for a primary, to its log and to every subscriber.
   sentinelSince: 7,
-  suffix: '-keelson',
   modules: '/usr/local/lib/redis/modules/*.so',
 };
 
@@ -59,7 +55,6 @@ export const falkordb: Flavour = {
   program: 'redis',
   image: (version) => `docker.io/falkordb/falkordb-server:v${version}`,
   versions: ['4.12.5', '4.14.12'],
-  suffix: '-keelson',
   modules: '/var/lib/falkordb/bin/falkordb.so',
 };
 

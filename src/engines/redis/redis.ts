@@ -1,6 +1,6 @@
 // The replicated engines of each flavour, and the topologies in which a Cluster can have them.
 import { ClusterDefinition } from '../../api/kinds.ts';
-import { builtIn } from '../built-in.ts';
+import { builtIn, builtInName } from '../built-in.ts';
 import type { Engine } from '../engine.ts';
 import { type Flavour, FLAVOURS, majorsOf, valkey } from './flavours.ts';
 import { replication } from './replication/replication.ts';
@@ -16,7 +16,7 @@ function topologiesOf(flavour: Flavour): ClusterDefinition {
   const { name } = flavour;
   const slot = (component: string, major: number | string = '\\d+') => ({
     name: component,
-    compDef: `^${component}-${major}`,
+    compDef: builtInName(`^${component}-${major}`),
   });
   const replicated = (major?: number) => [slot(name, major), slot(flavour.sentinel, major)];
   const byMajor = flavour === valkey ? majorsOf(flavour) : [];
@@ -25,7 +25,7 @@ function topologiesOf(flavour: Flavour): ClusterDefinition {
       { name: 'standalone', default: true, components: [slot(name)] },
       { name: 'replication', components: replicated() },
       ...byMajor.map((major) => ({ name: `replication-${major}`, components: replicated(major) })),
-      { name: 'cluster', shardings: [{ name: 'shard', shardingDef: `${name}-cluster` }] },
+      { name: 'cluster', shardings: [{ name: 'shard', shardingDef: builtInName(`${name}-cluster`) }] },
     ],
   });
 }

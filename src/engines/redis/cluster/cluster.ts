@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { LIMITS } from '../../../api/fields.ts';
 import { ShardingDefinition } from '../../../api/kinds.ts';
-import { builtIn } from '../../built-in.ts';
+import { builtIn, builtInName } from '../../built-in.ts';
 import type { Engine } from '../../engine.ts';
 import { advertised, DEFAULTS, serverEngine } from '../definitions.ts';
 import { type Flavour, majorOf, PORT } from '../flavours.ts';
@@ -56,7 +56,7 @@ export function clusterEngine(flavour: Flavour): Engine {
     },
   );
   const sharding = builtIn(name, ShardingDefinition, name, {
-    template: { compDef: `^${name}-\\d+` },
+    template: { compDef: builtInName(`^${name}-\\d+`) },
     shardsLimit: { minShards: 3, maxShards: LIMITS.shards },
     provisionStrategy: 'Parallel',
     // Each shard keeps a primary throughout, and their hand-overs take turns.

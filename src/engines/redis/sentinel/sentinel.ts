@@ -45,8 +45,8 @@ export function sentinel(flavour: Flavour): Engine {
     configs: [{ name: CONFIG, volumeName: 'config', externalManaged: true }],
   });
   const parameters = majorsOf(offered).map((major) =>
-    builtIn(name, ParametersDefinition, definitionName(flavour, name, major), {
-      componentDef: definitionName(flavour, name, major),
+    builtIn(name, ParametersDefinition, definitionName(name, major), {
+      componentDef: definitionName(name, major),
       templateName: CONFIG,
       fileName: 'failover.cfg',
       fileFormatConfig: { format: 'properties' },
