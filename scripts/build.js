@@ -46,6 +46,6 @@ await build({
 
 // Modules read the files beside them through import.meta.url, and every chunk lands in outdir.
 const assets = readdirSync(join(root, 'src'), { recursive: true }).filter(
-  (path) => /\.(sh|xml|cfg|conf|cue|properties|yaml)$/.test(path) && !path.includes('fixtures'),
+  (path) => /\.(sh|xml|cfg|conf|cue|properties|proto|yaml)$/.test(path) && !path.includes('fixtures'),
 );
 for (const path of assets) copyFileSync(join(root, 'src', path), join(outdir, basename(path)), constants.COPYFILE_EXCL);
