@@ -706,6 +706,15 @@ spec:
                                     type: integer
                                     minimum: 0
                                     maximum: 1000000
+                            firstMemberId:
+                              description: A member gets this plus its ordinal as its id in the engine, if that is free.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                            podOverrides:
+                              type: object
+                              description: Merged into the pods' spec, which must still pass the `restricted` Pod Security level.
+                              x-kubernetes-preserve-unknown-fields: true
                             compDef:
                               description: "Not supported: instances share their component's definition."
                               x-kubernetes-preserve-unknown-fields: true
@@ -754,6 +763,9 @@ spec:
                           - PreferInPlace
                       disableExporter:
                         description: False adds the definition's exporter container, if it has one.
+                        type: boolean
+                      disableDisruptionBudget:
+                        description: Makes no PodDisruptionBudget, so that you can write your own.
                         type: boolean
                       stop:
                         description: Removes the pods and keeps everything else.
@@ -1539,6 +1551,15 @@ spec:
                                         type: integer
                                         minimum: 0
                                         maximum: 1000000
+                                firstMemberId:
+                                  description: A member gets this plus its ordinal as its id in the engine, if that is free.
+                                  type: integer
+                                  minimum: 0
+                                  maximum: 65535
+                                podOverrides:
+                                  type: object
+                                  description: Merged into the pods' spec, which must still pass the `restricted` Pod Security level.
+                                  x-kubernetes-preserve-unknown-fields: true
                                 compDef:
                                   description: "Not supported: instances share their component's definition."
                                   x-kubernetes-preserve-unknown-fields: true
@@ -1587,6 +1608,9 @@ spec:
                               - PreferInPlace
                           disableExporter:
                             description: False adds the definition's exporter container, if it has one.
+                            type: boolean
+                          disableDisruptionBudget:
+                            description: Makes no PodDisruptionBudget, so that you can write your own.
                             type: boolean
                           stop:
                             description: Removes the pods and keeps everything else.
@@ -2085,6 +2109,15 @@ spec:
                                           type: integer
                                           minimum: 0
                                           maximum: 1000000
+                                  firstMemberId:
+                                    description: A member gets this plus its ordinal as its id in the engine, if that is free.
+                                    type: integer
+                                    minimum: 0
+                                    maximum: 65535
+                                  podOverrides:
+                                    type: object
+                                    description: Merged into the pods' spec, which must still pass the `restricted` Pod Security level.
+                                    x-kubernetes-preserve-unknown-fields: true
                                   compDef:
                                     description: "Not supported: instances share their component's definition."
                                     x-kubernetes-preserve-unknown-fields: true

@@ -369,6 +369,15 @@ spec:
                                         type: integer
                                         minimum: 0
                                         maximum: 1000000
+                                firstMemberId:
+                                  description: A member gets this plus its ordinal as its id in the engine, if that is free.
+                                  type: integer
+                                  minimum: 0
+                                  maximum: 65535
+                                podOverrides:
+                                  type: object
+                                  description: Merged into the pods' spec, which must still pass the `restricted` Pod Security level.
+                                  x-kubernetes-preserve-unknown-fields: true
                                 compDef:
                                   description: "Not supported: instances share their component's definition."
                                   x-kubernetes-preserve-unknown-fields: true

@@ -109,6 +109,15 @@ export const instanceTemplate = z.strictObject({
   name: dnsLabel(54).describe('Becomes part of the names of its pods.'),
   replicas: replicas.describe("How many of the component's replicas use this template."),
   ...podFields,
+  firstMemberId: z
+    .int32()
+    .min(0)
+    .max(65_535)
+    .optional()
+    .describe('A member gets this plus its ordinal as its id in the engine, if that is free.'),
+  podOverrides: native<Partial<PodSpec>>(
+    "Merged into the pods' spec, which must still pass the `restricted` Pod Security level.",
+  ).optional(),
   compDef: refused("instances share their component's definition"),
   canary: refused(),
 });
@@ -240,6 +249,7 @@ export const componentFields = {
     .optional()
     .describe('A new image always gets a new pod.'),
   disableExporter: flag("False adds the definition's exporter container, if it has one."),
+  disableDisruptionBudget: flag('Makes no PodDisruptionBudget, so that you can write your own.'),
   stop: flag('Removes the pods and keeps everything else.'),
   parallelPodManagementConcurrency: refused(),
   enableInstanceAPI: refused(),

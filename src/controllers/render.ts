@@ -8,7 +8,7 @@ import { configMapsOf } from './component/files.ts';
 import { podOf } from './component/pod.ts';
 import type { Resolved } from './component/resolve.ts';
 import { revisionsOf } from './component/revision.ts';
-import { budgetOf, servicesOf } from './component/services.ts';
+import { budgetsOf, servicesOf } from './component/services.ts';
 import { intentOf } from './component/situation.ts';
 
 /** Passwords are left empty: they are generated in the cluster, and never printed. */
@@ -36,7 +36,7 @@ function renderComponent(resolved: Resolved, clusterDomain: string): KubeObject[
     ...accountsOf(resolved).map((account) => secretOf(resolved, account, '')),
     ...configMapsOf(resolved, configuration, [], []),
     ...servicesOf(resolved),
-    ...(resolved.spec.stop ? [] : [budgetOf(resolved)]),
+    ...budgetsOf(resolved),
     ...members.flatMap((member) => claimsOf(resolved, member)),
     ...members.map((member) =>
       podOf(

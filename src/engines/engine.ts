@@ -38,7 +38,7 @@ export interface Member {
   readonly name: string;
   /** The number that ends its name. Instance templates count separately, so two members can share one. */
   readonly ordinal: number;
-  /** Unique within the group, below 256 in a group of at most 128, and fixed until the member has left. */
+  /** Unique, and fixed until the member has left. Below 256 in a group of at most 128, unless the spec chooses it. */
   readonly id: number;
   /** A DNS name that resolves whether or not the pod is ready. */
   readonly host: string;

@@ -7,6 +7,7 @@ import { listOf } from '../../api/problems.ts';
 import { isBuiltInName } from '../../engines/built-in.ts';
 import { claimName, fixedPartOf, requestedBytes } from '../component/claims.ts';
 import { resolveComponent, type Resolved } from '../component/resolve.ts';
+import { headlessName } from '../component/services.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
 import { same } from '../digest.ts';
 
@@ -46,7 +47,27 @@ export function changeProblems(
       return (claim && old && claimProblem(wanted, old, claim)) ?? [];
     });
   });
-  return [...new Set(problems)].map((problem) => `volumeClaimTemplates: ${problem}`);
+  return [
+    ...[...new Set(problems)].map((problem) => `volumeClaimTemplates: ${problem}`),
+    ...identityProblems(previous, next),
+  ];
+}
+
+/** The engine knows a member by its host and its id, also while that member leaves. */
+function identityProblems(previous: Resolved, next: Resolved): string[] {
+  const templatesOf = ({ instances }: Resolved) => new Set(instances.map(({ template }) => template));
+  const staying = templatesOf(next);
+  return [...templatesOf(previous)].flatMap((template) => {
+    const moves = headlessName(previous, template) !== headlessName(next, template);
+    const renumbers =
+      staying.has(template) &&
+      previous.blueprintOf(template).firstMemberId !== next.blueprintOf(template).firstMemberId;
+    return moves || renumbers
+      ? [
+          `instances: "${template}" has members, so its ${moves ? 'subdomain' : 'firstMemberId'} must stay; scale it to 0 first`,
+        ]
+      : [];
+  });
 }
 
 /** Going back to what the claim really has is always allowed, as after an expansion that was refused. */

@@ -10,7 +10,7 @@ import { configMapsOf } from './files.ts';
 import { metadataPatch } from './metadata.ts';
 import { liveMetadataOf, podOf } from './pod.ts';
 import type { Resolved } from './resolve.ts';
-import { budgetOf, servicesOf } from './services.ts';
+import { budgetsOf, servicesOf } from './services.ts';
 import type { MemberState, Situation } from './situation.ts';
 import { ownedFor } from './stored.ts';
 
@@ -37,8 +37,7 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
       if (!member.pod) await store.create(Pod, podOf(resolved, member, configuration, member.revisions));
     }),
     converge(store, resolved, Service, servicesOf(resolved, members)),
-    // Kubernetes raises an event, again and again, for a budget that has no pods.
-    converge(store, resolved, DisruptionBudget, resolved.spec.stop ? [] : [budgetOf(resolved, members)]),
+    converge(store, resolved, DisruptionBudget, budgetsOf(resolved, members)),
 
     forgetFormerPasswords(store, members.every(({ pod, change }) => pod && change === 'none') ? stored.secrets : []),
   );

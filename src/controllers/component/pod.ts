@@ -5,6 +5,7 @@ import { secretName } from './accounts.ts';
 import { claimName } from './claims.ts';
 import { type Configuration, fileVolumesOf } from './files.ts';
 import { ownedObject, withUserKeys } from './metadata.ts';
+import { withOverrides } from './pod-overrides.ts';
 import type { Enrolled } from './record.ts';
 import { type Blueprint, mergeByName, type Resolved } from './resolve.ts';
 import type { Revisions } from './revision.ts';
@@ -31,8 +32,8 @@ export function podOf(resolved: Resolved, member: Enrolled, configuration: Confi
   const live = liveMetadataOf(resolved, member, configuration);
   const restart = blueprint.annotations?.[ANNOTATION.restart];
   const labels = {
-    ...live.labels,
     [LABEL.definition]: definition.metadata.name,
+    ...live.labels,
     [LABEL.serviceVersion]: blueprint.release.serviceVersion,
   };
   const annotations = {
@@ -58,7 +59,7 @@ export function podOf(resolved: Resolved, member: Enrolled, configuration: Confi
     serviceAccountName,
     runtimeClassName: spec.runtimeClassName,
   });
-  return {
+  const pod = {
     ...ownedObject(Pod, resolved, member.name, { labels, annotations }),
     spec: {
       automountServiceAccountToken: serviceAccountName !== undefined,
@@ -74,6 +75,7 @@ export function podOf(resolved: Resolved, member: Enrolled, configuration: Confi
       volumes: volumesOf(resolved, member, configuration, [...containers, ...(initContainers ?? [])]),
     },
   };
+  return { ...pod, spec: withOverrides(pod.spec, blueprint.podOverrides) };
 }
 
 function containerOf(resolved: Resolved, blueprint: Blueprint, container: Container, isMain: boolean): Container {

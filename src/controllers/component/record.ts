@@ -6,7 +6,7 @@ import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import type { Parameters } from '../../engines/engine.ts';
 import { same } from '../digest.ts';
 import { NameTaken, type Store } from '../store.ts';
-import { byOrdinal, type Instance } from './instances.ts';
+import { byOrdinal } from './instances.ts';
 import { keptObject } from './metadata.ts';
 import type { Resolved } from './resolve.ts';
 
@@ -71,7 +71,7 @@ export function enrol(resolved: Resolved, { record, pods, claims }: Traces, dyna
   // A group that had volumes and lost them all is not founded again: clients would find an empty database and no sign of why.
   if (nothingLeft && (record?.owner !== owner || record.founding || !keepsData)) {
     const { goodParameters, rejected } = record?.owner === owner ? record : {};
-    return { format: 1, owner, founding: dynamic, members: withIds([], resolved.instances), goodParameters, rejected };
+    return { format: 1, owner, founding: dynamic, members: withIds([], resolved), goodParameters, rejected };
   }
   // Founders that started from different lists of members could each form a quorum.
   if (record?.founding) return { ...record, owner };
@@ -80,7 +80,7 @@ export function enrol(resolved: Resolved, { record, pods, claims }: Traces, dyna
   const strays = pods
     .filter(({ metadata }) => !metadata.deletionTimestamp && !known.some(({ name }) => name === metadata.name))
     .map(memberOf);
-  return { ...record, format: 1, owner, members: withIds([...known, ...strays], resolved.instances) };
+  return { ...record, format: 1, owner, members: withIds([...known, ...strays], resolved) };
 }
 
 function memberOf({ metadata: { name, labels, annotations } }: Pod): Enrolled {
@@ -95,16 +95,17 @@ function memberOf({ metadata: { name, labels, annotations } }: Pod): Enrolled {
 
 const FIRST_SPARE_ID = 128;
 
-/** A member's id is its ordinal where that is free and small, and otherwise the lowest spare one. */
-function withIds(known: readonly Enrolled[], wanted: readonly Instance[]): Enrolled[] {
+/** A member's id follows from its ordinal where that id is free, and is otherwise the lowest spare one. */
+function withIds(known: readonly Enrolled[], { instances, blueprintOf }: Resolved): Enrolled[] {
   const members = new Map(known.map((member) => [member.name, member]));
   const taken = new Set(known.map(({ id }) => id));
   let spare = FIRST_SPARE_ID;
-  for (const instance of wanted) {
+  for (const instance of instances) {
     while (taken.has(spare)) spare++;
-    const ordinalIsFree = !instance.template && instance.ordinal < FIRST_SPARE_ID && !taken.has(instance.ordinal);
-    const id = members.get(instance.name)?.id ?? (ordinalIsFree ? instance.ordinal : spare);
-    members.set(instance.name, { ...instance, id });
+    const { name, template, ordinal } = instance;
+    const first = blueprintOf(template).firstMemberId ?? (template || ordinal >= FIRST_SPARE_ID ? undefined : 0);
+    const id = members.get(name)?.id ?? (first === undefined || taken.has(first + ordinal) ? spare : first + ordinal);
+    members.set(name, { ...instance, id });
     taken.add(id);
   }
   return [...members.values()].toSorted(byOrdinal);

@@ -12,7 +12,9 @@ import { problemsOf } from './validate.ts';
 
 /** The component's settings for a pod, with one instance template laid over them. */
 export interface Blueprint
-  extends Provisions, Pick<InstanceTemplate, 'labels' | 'annotations' | 'env' | 'schedulingPolicy'> {
+  extends
+    Provisions,
+    Pick<InstanceTemplate, 'labels' | 'annotations' | 'env' | 'schedulingPolicy' | 'firstMemberId' | 'podOverrides'> {
   readonly release: Release;
   readonly claimTemplates: readonly ClaimTemplate[];
 }
@@ -99,6 +101,8 @@ function blueprint(offer: Offer, spec: Component['spec'], template?: InstanceTem
       limits: { ...spec.resources?.limits, ...template?.resources?.limits },
     },
     schedulingPolicy: template?.schedulingPolicy ?? spec.schedulingPolicy,
+    firstMemberId: template?.firstMemberId,
+    podOverrides: template?.podOverrides,
     claimTemplates,
     claims: claimTemplates.map(({ name }) => name).toSorted(),
   });

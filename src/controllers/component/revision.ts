@@ -43,6 +43,7 @@ export function revisionsOf(
     images: blueprint.release.images,
     env: blueprint.env,
     schedulingPolicy: blueprint.schedulingPolicy,
+    podOverrides: blueprint.podOverrides,
     claims: blueprint.claims,
     restart: blueprint.annotations?.[ANNOTATION.restart],
     requests: fixed(resources.requests),

@@ -4,7 +4,13 @@ import { componentLabels, LABEL } from '../../api/labels.ts';
 import { ownedObject } from './metadata.ts';
 import type { Resolved } from './resolve.ts';
 
-export const headlessName = ({ name }: Resolved): string => `${name}-headless`;
+/** Whoever gives a template another subdomain also makes the Service of that name. */
+export const headlessName = ({ name, blueprintOf }: Resolved, template?: string): string =>
+  blueprintOf(template).podOverrides?.subdomain ?? `${name}-headless`;
+
+/** Kubernetes raises an event, again and again, for a budget that has no pods. */
+export const budgetsOf = (resolved: Resolved, instances = resolved.instances): DisruptionBudget[] =>
+  resolved.spec.stop || resolved.spec.disableDisruptionBudget ? [] : [budgetOf(resolved, instances)];
 
 /** A member that is leaving keeps its own Service for as long as it is among `instances`. */
 export function servicesOf(resolved: Resolved, instances = resolved.instances): Service[] {
@@ -51,7 +57,7 @@ export function servicesOf(resolved: Resolved, instances = resolved.instances): 
   ];
 }
 
-export function budgetOf(resolved: Resolved, instances = resolved.instances): DisruptionBudget {
+function budgetOf(resolved: Resolved, instances: Resolved['instances']): DisruptionBudget {
   return {
     ...ownedObject(DisruptionBudget, resolved, resolved.name),
     // A Component has no scale subresource to count by, so the budget is stated as a minimum.

@@ -89,7 +89,7 @@ export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: stri
     accounts: credentials?.accounts ?? {},
     members: record.members.map((member) => ({
       ...member,
-      host: `${member.name}.${headlessName(resolved)}.${namespace}.svc.${clusterDomain}`,
+      host: `${member.name}.${headlessName(resolved, member.template)}.${namespace}.svc.${clusterDomain}`,
       fate: (record.founding || wanted.has(member.name) ? 'stay' : 'leave') satisfies Fate as Fate,
       pod: pods.get(member.name),
       resources: resolved.blueprintOf(member.template).resources,

@@ -5,6 +5,7 @@ import { amountOf } from '../../api/quantity.ts';
 import { inputProblems } from './inputs/check.ts';
 import { passwordProblem } from './password.ts';
 import { checkParameters, layerParameters } from './parameters.ts';
+import { overrideProblems } from './pod-overrides.ts';
 import type { Blueprint, Resolved } from './resolve.ts';
 import { servicesOf } from './services.ts';
 
@@ -98,7 +99,8 @@ function referenceProblems({ spec, name, definition, engine }: Resolved): string
   ];
 }
 
-function podProblems({ spec, definition, engine }: Resolved, blueprint: Blueprint): string[] {
+function podProblems(resolved: Resolved, blueprint: Blueprint): string[] {
+  const { spec, definition, engine } = resolved;
   const { runtime, configs = [] } = definition.spec;
   const containers = [...runtime.containers, ...(runtime.initContainers ?? [])];
   const mounted = new Set(containers.flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
@@ -128,6 +130,7 @@ function podProblems({ spec, definition, engine }: Resolved, blueprint: Blueprin
     ...(blueprint.labels?.[LABEL.role] === undefined
       ? []
       : [`labels: ${LABEL.role} follows the engine and cannot be set`]),
+    ...overrideProblems(resolved, blueprint),
     ...engine.check(blueprint),
   ];
 }
