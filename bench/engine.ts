@@ -18,18 +18,26 @@ export interface BenchedEngine {
   readonly logs: { readonly serving: RegExp; readonly leading: RegExp };
   /** Set if the servers choose no leader by themselves, so that the floor only starts them. */
   readonly needsOperator?: boolean;
+  /** Whether the servers themselves show a leader and this many working members. Asked once, with no waiting. */
+  serves(cluster: Located, members: number): Promise<boolean>;
   /** Asks the servers, not the labels. */
   leaderOf(cluster: Located): Promise<Located>;
+  /** When a server began to lead, for one that may not log to its console. */
+  ledAt?(pod: Located): Promise<number | undefined>;
+  /** Gives a running Cluster the same election timeouts under any operator. */
+  alignTimeouts?(cluster: Located): Promise<void>;
   crash(pod: Located): Promise<void>;
   startWriter(
     cluster: Located,
   ): Promise<Writer & { missingOn(pod: Located, writes: readonly Write[]): Promise<string[]> }>;
-  readonly parameter: {
+  /** Set through a Reconfiguring request. An engine with no dynamic parameter leaves it out. */
+  readonly parameter?: {
     readonly name: string;
     readonly replicas: number;
     /** Set in turn. The second is the default. */
     readonly values: readonly [string, string];
-    fieldsFor(value: string): Partial<ComponentSpec>;
+    /** Set if KubeBlocks' addon has no such parameter. */
+    readonly keelsonOnly?: boolean;
     isInEffect(pod: Located, value: string): Promise<boolean>;
   };
 }

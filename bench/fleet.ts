@@ -8,18 +8,22 @@ import { packageDirectory } from '../src/sandbox/paths.ts';
 import { run, type Argv } from '../src/sandbox/programs.ts';
 import { countWrites, writesSince } from '../test/support/api-writes.ts';
 import { createCluster, untilPhase } from '../test/support/clusters.ts';
-import { untilOperatorReady } from '../test/support/operator.ts';
 import { client } from '../test/support/sandbox.ts';
 import { eventually } from '../test/support/wait.ts';
-import { repeat, totalOf, type Context, type Scenario } from './measure.ts';
+import { repeat, totalOf, type Bench, type Context, type Scenario } from './measure.ts';
+import { usageOf } from './operator.ts';
 import type { Result, Sample } from './report.ts';
 
 export const fleet: Scenario = async function* (context) {
   const { namespace, rows } = context;
   const running = rows.includes(8) ? await startMembers(context) : 0;
   await addStopped(context, context.fleet - running);
-  await eventually('the API server to be quiet', isQuiet, { seconds: 60 }).catch(() => console.error('Writes go on'));
-  if (rows.includes(8)) yield await idle(context, running);
+  await untilQuiet();
+  if (rows.includes(8)) {
+    const members = (await client.list(Pod, { namespace })).length;
+    const stopped = Math.max(0, context.fleet - running);
+    yield await idle(context, `${context.engine.title}, ${members} real members and ${stopped} stopped Clusters`);
+  }
   if (!rows.includes(12)) return;
 
   const keelson = [process.execPath, join(packageDirectory, 'bin/keelson')] as const;
@@ -37,11 +41,11 @@ export const fleet: Scenario = async function* (context) {
 };
 
 /** Two Clusters at a time, which keeps two cores busy and no server waiting long for its peers. Returns how many. */
-async function startMembers({ engine, namespace, members }: Context): Promise<number> {
+async function startMembers({ engine, namespace, members, stepSeconds }: Context): Promise<number> {
   const names = Array.from({ length: Math.ceil(members / 3) }, (_, index) => `running-${index}`);
   await inParallel(2, names, async (name) => {
     await createCluster({ namespace, name }, engine.spec(engine.smallest));
-    await untilPhase({ namespace, name });
+    await untilPhase({ namespace, name }, 'Running', { seconds: stepSeconds });
   });
   return names.length;
 }
@@ -58,7 +62,11 @@ async function addStopped({ engine, namespace }: Context, count: number): Promis
   });
 }
 
-async function inParallel<T>(width: number, items: readonly T[], work: (item: T) => Promise<unknown>): Promise<void> {
+export async function inParallel<T>(
+  width: number,
+  items: readonly T[],
+  work: (item: T) => Promise<unknown>,
+): Promise<void> {
   const queue = items.values();
   const worker = async () => {
     for (const item of queue) await work(item);
@@ -66,15 +74,17 @@ async function inParallel<T>(width: number, items: readonly T[], work: (item: T)
   await Promise.all(Array.from({ length: width }, worker));
 }
 
-async function isQuiet(): Promise<boolean> {
-  const before = await countWrites();
-  await delay(3000);
-  return totalOf(await writesSince(before)) === 0;
+/** An operator that is never quiet is measured all the same, after a while. */
+export async function untilQuiet(): Promise<void> {
+  const isQuiet = async () => {
+    const before = await countWrites();
+    await delay(3000);
+    return totalOf(await writesSince(before)) === 0;
+  };
+  await eventually('the API server to be quiet', isQuiet, { seconds: 60 }).catch(() => console.error('Writes go on'));
 }
 
-async function idle({ engine, namespace, idleSeconds, fleet }: Context, running: number): Promise<Result> {
-  const members = (await client.list(Pod, { namespace })).length;
-  const operator = await untilOperatorReady();
+export async function idle({ idleSeconds, operator }: Bench, fleet: string): Promise<Result> {
   const writesBefore = await countWrites();
   const before = await usageOf(operator);
   await delay(idleSeconds * 1000);
@@ -84,22 +94,9 @@ async function idle({ engine, namespace, idleSeconds, fleet }: Context, running:
   const kinds = Object.entries(writes).map(([key, count]) => `; ${count} ${key}`);
   return {
     row: 8,
-    work: `${engine.title}: idle for ${idleSeconds} s, with ${members} real members and ${Math.max(0, fleet - running)} stopped Clusters`,
+    work: `Idle for ${idleSeconds} s: ${fleet}`,
     samples: [],
     note: `operator at ${percent.toFixed(1)}% of a core and ${after.mebibytes.toFixed(0)} MiB; ${totalOf(writes)} API writes${kinds.join('')}`,
-  };
-}
-
-/** Prometheus' standard process metrics, fetched through the API server. */
-async function usageOf({ metadata: { namespace, name }, spec }: Pod) {
-  const port = spec?.containers[0]?.ports?.[0]?.containerPort;
-  const path = `/api/v1/namespaces/${namespace}/pods/${name}:${port}/proxy/metrics`;
-  const metrics = await client.requestText({ verb: 'get', kind: 'Metrics', path });
-  const read = (metric: string) => Number(new RegExp(`^${metric} (\\S+)$`, 'm').exec(metrics)?.[1]);
-  return {
-    at: Date.now(),
-    cpuMs: 1000 * read('process_cpu_seconds_total'),
-    mebibytes: read('process_resident_memory_bytes') / 2 ** 20,
   };
 }
 

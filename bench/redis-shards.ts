@@ -1,14 +1,21 @@
 // Rows 1, 2 and 6 for Redis shards: create, scale and restart a sharding, and drain one shard of four.
 import { Component } from '../src/api/kinds.ts';
-import { ANNOTATION } from '../src/api/labels.ts';
-import { createCluster, deleteCluster, podsOf, untilPhase, waitOn } from '../test/support/clusters.ts';
+import {
+  type ClusterSpec,
+  createCluster,
+  deleteCluster,
+  podsOf,
+  untilPhase,
+  waitOn,
+} from '../test/support/clusters.ts';
 import { historyOf } from '../test/support/history.ts';
 import { runInPod } from '../test/support/pods.ts';
 import { editSharding, setShards, shardedSpec, startClient } from '../test/support/redis-cluster.ts';
 import { cli } from '../test/support/redis.ts';
 import type { Located } from '../test/support/sandbox.ts';
 import { floorOf } from './floor.ts';
-import { repeat, type Settings, timed, timeToRunning } from './measure.ts';
+import { measureLifecycle, type Workload } from './lifecycle.ts';
+import { type Bench, repeat, timed } from './measure.ts';
 import type { Result, Sample } from './report.ts';
 
 const SERVERS = [
@@ -19,7 +26,11 @@ const SERVERS = [
 
 type Server = (typeof SERVERS)[number];
 
-const specOf = ({ flavour, version }: Server, shards: number) => shardedSpec(`${flavour}-cluster`, version, shards);
+function specOf({ flavour, version }: Server, shards: number): ClusterSpec {
+  const spec = shardedSpec(`${flavour}-cluster`, version, shards);
+  for (const { template } of spec.shardings ?? []) Object.assign(template, { name: flavour, disableExporter: true });
+  return spec;
+}
 
 /** The floor's three and five members stand for as many shards, and `extra` more. */
 const floorFor = (server: Server, cluster: Located, extra = 0) =>
@@ -32,63 +43,43 @@ const floorFor = (server: Server, cluster: Located, extra = 0) =>
     cluster,
   );
 
-const STEPS = [
-  { row: 1, work: 'create → Running' },
-  { row: 2, work: 'scale 3 → 5 shards' },
-  { row: 2, work: 'scale 5 → 3 shards' },
-  { row: 2, work: 'rolling restart' },
-];
+const threeShards: Workload = {
+  title: 'Redis shards',
+  podsEach: 2,
+  create: (cluster) => createCluster(cluster, specOf(SERVERS[0], 3)),
+  annotate: (cluster, annotations) => editSharding(cluster, ({ template }) => (template.annotations = annotations)),
+  resize: setShards,
+  async serves(cluster, shards) {
+    const reports = await Promise.all(
+      (await podsOf(cluster)).map(({ metadata: { name } }) => cli({ ...cluster, name }, 'cluster', 'info')),
+    );
+    return reports.every(
+      (report) => report.includes('cluster_state:ok') && report.includes(`cluster_size:${shards}\r`),
+    );
+  },
+  // Its servers only start. They never meet, and no slot moves.
+  floor: (cluster) => floorFor(SERVERS[0], cluster),
+  restartFloor: async (floor) => async () => {
+    await floor.replace((pod) => pod.endsWith('-1'));
+    return floor.replace((pod) => pod.endsWith('-0'));
+  },
+};
 
-export async function* redisShards(settings: Settings, namespace: string): AsyncGenerator<Result> {
-  const { rows, repeats } = settings;
-  if (rows.includes(1) || rows.includes(2)) {
-    const rounds = await repeat(repeats, async (round) => ({
-      operator: await throughOperator({ namespace, name: `managed-${round}` }, rows.includes(2)),
-      floor: await directly({ namespace, name: `floor-${round}` }, rows.includes(2)),
-    }));
-    for (const [index, { row, work }] of STEPS.entries()) {
-      const samplesOf = (way: 'operator' | 'floor') => rounds.flatMap((round) => round[way][index] ?? []);
-      const beside = { name: 'floor', samples: samplesOf('floor') };
-      if (rows.includes(row)) yield { row, work: `3 Redis shards: ${work}`, samples: samplesOf('operator'), beside };
-    }
-  }
+export async function* redisShards(bench: Bench): AsyncGenerator<Result> {
+  const { rows, repeats, namespace, keys } = bench;
+  if (rows.includes(1) || rows.includes(2)) yield* measureLifecycle(bench, threeShards);
   for (const [index, server] of rows.includes(6) ? SERVERS.entries() : []) {
     const rounds = await repeat(repeats, async (round) => ({
-      drained: await drain(server, { namespace, name: `drained-${index}-${round}` }, settings.keys),
-      rebalanced: await rebalance(server, { namespace, name: `by-hand-${index}-${round}` }, settings.keys),
+      drained: await drain(server, { namespace, name: `drained-${index}-${round}` }, keys),
+      rebalanced: await rebalance(server, { namespace, name: `by-hand-${index}-${round}` }, keys),
     }));
     yield {
       row: 6,
-      work: `${server.title}: drain one shard of four, ${settings.keys} keys in all`,
+      work: `${server.title}: drain one shard of four, ${keys} keys in all`,
       samples: rounds.map(({ drained }) => drained),
       beside: { name: '`--cluster rebalance`', samples: rounds.map(({ rebalanced }) => rebalanced) },
     };
   }
-}
-
-async function throughOperator(cluster: Located, changes: boolean): Promise<Sample[]> {
-  const restart = () =>
-    editSharding(cluster, ({ template }) => (template.annotations = { [ANNOTATION.restart]: 'once' }));
-  const writes = [
-    () => createCluster(cluster, specOf(SERVERS[0], 3)),
-    ...(changes ? [() => setShards(cluster, 5), () => setShards(cluster, 3), restart] : []),
-  ];
-  const samples: Sample[] = [];
-  for (const write of writes) samples.push(await timeToRunning(cluster, write));
-  await deleteCluster(cluster);
-  return samples;
-}
-
-/** Its servers only start. They never meet, and no slot moves. */
-async function directly(cluster: Located, changes: boolean): Promise<Sample[]> {
-  const floor = floorFor(SERVERS[0], cluster);
-  const restart = () =>
-    floor.replace((pod) => pod.endsWith('-1')).then(() => floor.replace((pod) => pod.endsWith('-0')));
-  const steps = [() => floor.create(), ...(changes ? [() => floor.scaleOut(), () => floor.scaleIn(), restart] : [])];
-  const samples: Sample[] = [];
-  for (const step of steps) samples.push(await timed(step));
-  await floor.remove();
-  return samples;
 }
 
 /** Times `work` under a client's writes, and fails if it loses a key. */

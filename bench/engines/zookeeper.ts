@@ -3,6 +3,7 @@ import {
   crashServer,
   fourLetters,
   leaderOf,
+  modesOf,
   startZooKeeperWriter,
   SUDDEN_DEATH,
   zookeeperSpec,
@@ -15,6 +16,10 @@ export const zookeeper: BenchedEngine = {
   spec: (fields) => zookeeperSpec({ env: [{ name: 'SERVER_JVMFLAGS', value: SUDDEN_DEATH }], ...fields }),
   smallest: { resources: { requests: { memory: '128Mi' }, limits: { memory: '256Mi' } } },
   logs: { serving: /Peer state changed: \w+ - broadcast/, leading: /Have quorum of supporters/ },
+  async serves(cluster, members) {
+    const modes = Object.values(await modesOf(cluster));
+    return modes.includes('leader') && modes.filter(Boolean).length === members;
+  },
   leaderOf,
   crash: crashServer,
   startWriter: startZooKeeperWriter,
@@ -22,7 +27,7 @@ export const zookeeper: BenchedEngine = {
     name: 'voters',
     replicas: 5,
     values: ['5', '3'],
-    fieldsFor: (voters) => ({ configs: [{ name: 'zookeeper-dynamic-config', variables: { voters } }] }),
+    keelsonOnly: true,
     // A server shows its membership only while it serves.
     isInEffect: async (pod, voters) =>
       (await fourLetters(pod, 'conf')).match(/:participant/g)?.length === Number(voters),

@@ -21,7 +21,7 @@ export function manifestOf({ namespace, name }: Located, spec: ClusterSpec): Clu
 
 export const claimTemplate = (name: string, storage = '1Gi') => ({
   name,
-  spec: { resources: { requests: { storage } } },
+  spec: { accessModes: ['ReadWriteOnce' as const], resources: { requests: { storage } } },
 });
 
 /** Returns at once. Follow it with `untilPhase`. */

@@ -15,12 +15,18 @@ export interface RunOptions {
   readonly seconds?: number;
 }
 
+/** The first container, which is the server's. */
+export async function mainContainerOf(pod: Ref): Promise<string | undefined> {
+  return (await client.get(Pod, pod))?.spec?.containers[0]?.name;
+}
+
 /** The exit code, and both outputs as one text. */
 export async function tryInPod(
   pod: Ref,
   command: readonly string[],
   { container, input, seconds = 90 }: RunOptions = {},
 ) {
+  container ??= await mainContainerOf(pod);
   const stream = new PassThrough();
   const stdin = input === undefined ? undefined : Readable.from([Buffer.from(input)]);
   const signal = AbortSignal.timeout(seconds * 1000);

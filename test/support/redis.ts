@@ -38,12 +38,17 @@ export function replicationSpec(flavour: Flavour, fields: Fields = {}, sentinelF
   return { clusterDef: flavour, topology: 'replication', componentSpecs };
 }
 
-/** Runs the image's own client, as the `default` account. An error reply is returned like any other. */
-export async function cli(pod: Located, ...words: string[]): Promise<string> {
-  return (await runInPod(pod, ['sh', '-c', 'exec timeout 10 "$PROGRAM-cli" "$@"', 'sh', ...words])).trim();
+/** The pods of KubeBlocks' charts have no `PROGRAM`, and keep the password in a variable of their own. */
+function clientWith(chartPassword: string) {
+  const script = `REDISCLI_AUTH=\${REDISCLI_AUTH:-${chartPassword}} exec timeout 10 "\${PROGRAM:-redis}-cli" "$@"`;
+  return async (pod: Located, ...words: string[]) => (await runInPod(pod, ['sh', '-c', script, 'sh', ...words])).trim();
 }
 
-export const sentinelCli = (pod: Located, ...words: string[]) => cli(pod, '-p', '26379', ...words);
+/** Runs the image's own client, as the `default` account. An error reply is returned like any other. */
+export const cli = clientWith('${VALKEY_DEFAULT_PASSWORD:-$REDIS_DEFAULT_PASSWORD}');
+
+export const sentinelCli = (pod: Located, ...words: string[]) =>
+  clientWith('$SENTINEL_PASSWORD')(pod, '-p', '26379', ...words);
 
 /** What logging in and running the command answers. */
 export async function cliAs(pod: Located, user: string, password: string, ...words: string[]): Promise<string> {

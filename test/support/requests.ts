@@ -30,7 +30,8 @@ export function requestsFor(client: Client, { namespace, name: clusterName }: { 
   /** Fails with the request's own words unless it ends in this phase. */
   async function endsAs(name: string, phase: OpsRequestStatus['phase']): Promise<OpsRequestStatus> {
     const status = await ended(name);
-    if (status.phase !== phase) throw new Error(`${name} ended as ${status.phase}, not ${phase}: ${status.message}`);
+    const reason = status.message ?? status.conditions?.at(-1)?.message;
+    if (status.phase !== phase) throw new Error(`${name} ended as ${status.phase}, not ${phase}: ${reason}`);
     return status;
   }
 
