@@ -1,15 +1,14 @@
 // What every controller is given, and what it gives back.
 import type { KubeObject } from '../api/kind.ts';
-import type { Dial } from '../kube/dial.ts';
 import type { Logger } from '../kube/log.ts';
+import type { PodAccess } from '../kube/pod-access.ts';
 import type { Monitors } from './component/monitors.ts';
 import type { Catalogue } from './definitions/catalogue.ts';
 import type { Store } from './store.ts';
 
-export interface Context {
+export interface Context extends PodAccess {
   readonly store: Store;
   readonly log: Logger;
-  readonly dial: Dial;
   readonly monitors: Monitors;
   readonly clusterDomain: string;
   readonly catalogue: () => Catalogue;

@@ -6,10 +6,10 @@ import { Cluster, Component, ComponentParameter } from '../api/kinds.ts';
 import { LABEL, MANAGED } from '../api/labels.ts';
 import { messageOf } from '../api/problems.ts';
 import type { Client } from '../kube/client.ts';
-import { dialerFor } from '../kube/dial.ts';
 import { isApiError } from '../kube/errors.ts';
 import { createRecorder } from '../kube/events.ts';
 import type { Logger } from '../kube/log.ts';
+import { podAccessOf } from '../kube/pod-access.ts';
 import { WorkQueue } from '../kube/queue.ts';
 import { clusterController } from './cluster/controller.ts';
 import { componentController } from './component/controller.ts';
@@ -57,14 +57,14 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
     store.watch(kind, { labelSelector: MANAGED });
   const catalogue = watchDefinitions(store);
 
-  const dial = dialerFor(client);
+  const access = podAccessOf(client);
   const context: Context = {
     store,
     log,
     clusterDomain,
     catalogue,
-    dial,
-    monitors: new Monitors(dial),
+    ...access,
+    monitors: new Monitors(access),
     record: createRecorder(client, log).record,
   };
   const running = CONTROLLERS.map((create) => withQueue(context, create));

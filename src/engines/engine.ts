@@ -2,7 +2,6 @@
 //
 // A controller never tells an engine what it did before. It describes the group that it wants, passes on what the
 // members last reported, and asks for the next safe move. So any move can be repeated, and none has to be remembered.
-import type { Duplex } from 'node:stream';
 import type { Resources } from '../api/component-spec.ts';
 import type { EnvVar, Pod } from '../api/core.ts';
 import type {
@@ -12,6 +11,7 @@ import type {
   ParametersDefinition,
   ShardingDefinition,
 } from '../api/kinds.ts';
+import type { PodAccess } from '../kube/pod-access.ts';
 import type { Sharder } from './sharder.ts';
 
 export type Definition =
@@ -162,8 +162,7 @@ export interface Driver<R extends Report = Report> {
 }
 
 /** A driver's way to its members. */
-export interface Link {
-  readonly dial: (pod: Pod, port: number, signal: AbortSignal) => Promise<Duplex>;
+export interface Link extends PodAccess {
   /** Says that the last report of this pod no longer holds, as when a connection has dropped. */
   readonly changed: (podName: string) => void;
 }

@@ -28,6 +28,9 @@ export interface ExecOptions {
   readonly signal?: AbortSignal;
 }
 
+/** `exec` on a client. The signal is required, since a command that leaves its input unread can hang. */
+export type Exec = (pod: Pod, options: ExecOptions & { readonly signal: AbortSignal }) => Promise<number>;
+
 const channels = { stdin: 0, stdout: 1, stderr: 2, status: 3, resize: 4, close: 255 } as const;
 
 /** Resolves with the exit code, and rejects if there is none: a broken connection is never taken for success. */

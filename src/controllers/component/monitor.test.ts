@@ -6,7 +6,7 @@ import { Monitor } from './monitor.ts';
 test('only a refresh probes thoroughly, and it does so even if a probe is under way', async () => {
   const probe = vi.fn<Driver['probe']>(async () => ({ steady: false }));
   const engine = { connect: () => ({ probe, close() {} }) } as unknown as Engine;
-  const monitor = new Monitor(engine, vi.fn<() => never>(), () => {});
+  const monitor = new Monitor(engine, { dial: vi.fn<() => never>(), exec: vi.fn<() => never>() }, () => {});
   onTestFinished(() => monitor.close());
   const { group } = sketchShard('s', [{}]);
   const trackAt = (podIP: string) =>

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Pod } from '../../api/core.ts';
 import { messageOf } from '../../api/problems.ts';
 import type { Driver, Engine, Group, Peer, Report, Reports } from '../../engines/engine.ts';
-import type { Dial } from '../../kube/dial.ts';
+import type { PodAccess } from '../../kube/pod-access.ts';
 import { Stepper } from '../stepper.ts';
 
 const STEADY_MS = 5000;
@@ -41,11 +41,11 @@ export class Monitor {
   #group?: Group;
   #informed = false;
 
-  constructor(engine: Engine, dial: Dial, notify: () => void) {
+  constructor(engine: Engine, access: PodAccess, notify: () => void) {
     this.engine = engine;
     this.#notify = notify;
     this.stepper = new Stepper(() => this.refresh(), notify);
-    this.driver = engine.connect({ dial, changed: (name) => this.#stir(name) });
+    this.driver = engine.connect({ ...access, changed: (name) => this.#stir(name) });
   }
 
   /** Follows the group's present pods, and forgets what their predecessors said. */

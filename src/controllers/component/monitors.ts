@@ -1,16 +1,16 @@
 // The monitors of all components, where other controllers can hear what they have heard.
 import { keyOf, type Ref } from '../../api/kind.ts';
 import type { Engine } from '../../engines/engine.ts';
-import type { Dial } from '../../kube/dial.ts';
+import type { PodAccess } from '../../kube/pod-access.ts';
 import { Monitor } from './monitor.ts';
 
 export class Monitors {
-  readonly #dial: Dial;
+  readonly #access: PodAccess;
   readonly #monitors = new Map<string, Monitor>();
   readonly #listeners: ((component: Ref) => void)[] = [];
 
-  constructor(dial: Dial) {
-    this.#dial = dial;
+  constructor(access: PodAccess) {
+    this.#access = access;
   }
 
   /** Calls the listener when a member says something new, or a step ends. */
@@ -26,7 +26,7 @@ export class Monitors {
     const ref = { namespace, name };
     if (this.get(ref)?.engine !== engine) this.close(ref);
     const monitor =
-      this.get(ref) ?? new Monitor(engine, this.#dial, () => this.#listeners.forEach((listener) => listener(ref)));
+      this.get(ref) ?? new Monitor(engine, this.#access, () => this.#listeners.forEach((listener) => listener(ref)));
     this.#monitors.set(keyOf(ref), monitor);
     return monitor;
   }
