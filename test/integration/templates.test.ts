@@ -130,11 +130,11 @@ test('random arithmetic', async () => {
     value: fc.oneof(
       { maxDepth: 2 },
       number,
-      tie('call').map((inner) => `(${inner})`),
+      tie('call').map((inner) => `(${String(inner)})`),
     ),
     call: fc
       .tuple(fc.constantFrom('add', 'sub', 'max', 'min', 'addf', 'subf', 'mulf', 'maxf'), tie('value'), number)
-      .map(([name, a, b]) => `${name} ${name.endsWith('f') ? a : `(minf ${a} 1e15)`} ${b}`),
+      .map(([name, a, b]) => `${name} ${name.endsWith('f') ? String(a) : `(minf ${String(a)} 1e15)`} ${String(b)}`),
   }));
   compare(
     (await fc.sample(call, { seed: 5, numRuns: 500 })).map((action) => `{{ ${action} }} {{ divf (${action}) 7 }}`),
