@@ -93,6 +93,8 @@ spec:
                   message: expose cannot be changed; cancel this request and make another
                 - rule: "has(self.rebuildFrom) ? has(oldSelf.rebuildFrom) && self.rebuildFrom == oldSelf.rebuildFrom : !has(oldSelf.rebuildFrom)"
                   message: rebuildFrom cannot be changed; cancel this request and make another
+                - rule: "has(self.custom) ? has(oldSelf.custom) && self.custom == oldSelf.custom : !has(oldSelf.custom)"
+                  message: custom cannot be changed; cancel this request and make another
                 - rule: "!has(oldSelf.cancel) || !oldSelf.cancel || (has(self.cancel) && self.cancel)"
                   message: cancel cannot be taken back; make another request
               description: The wanted state.
@@ -115,10 +117,10 @@ spec:
                     - Switchover
                     - Expose
                     - RebuildInstance
+                    - Custom
                     - Backup
                     - Restore
-                    - Custom
-                  description: What to do. Backup, Restore and Custom are not supported.
+                  description: What to do. Backup and Restore are not supported.
                 force:
                   description: Starts whatever the Cluster's phase, and ahead of the queue.
                   type: boolean
@@ -777,6 +779,64 @@ spec:
                       restoreEnv:
                         description: "Not supported: remove it."
                         x-kubernetes-preserve-unknown-fields: true
+                custom:
+                  description: For Custom.
+                  type: object
+                  required:
+                    - opsDefinitionName
+                    - components
+                  properties:
+                    opsDefinitionName:
+                      type: string
+                      maxLength: 253
+                      description: The OpsDefinition.
+                    serviceAccountName:
+                      description: For the actions' pods; the members' own by default.
+                      type: string
+                      maxLength: 253
+                    maxConcurrentComponents:
+                      description: A number or a percentage; all at once by default.
+                      x-kubernetes-int-or-string: true
+                    components:
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - componentName
+                        properties:
+                          componentName:
+                            type: string
+                            maxLength: 63
+                            description: A component or a sharding.
+                          parameters:
+                            maxItems: 64
+                            type: array
+                            description: Values for the actions.
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                value:
+                                  description: A list is comma-separated.
+                                  type: string
+                                  maxLength: 65536
+                                valueFrom:
+                                  description: Read by the action's pod, so it is not checked against the schema.
+                                  type: object
+                                  properties:
+                                    secretKeyRef:
+                                      type: object
+                                      description: As in a container.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    configMapKeyRef:
+                                      type: object
+                                      description: As in a container.
+                                      x-kubernetes-preserve-unknown-fields: true
                 cancel:
                   description: Ends the request, and goes back where that is safe.
                   type: boolean
@@ -807,9 +867,6 @@ spec:
                   description: "Not supported: remove it."
                   x-kubernetes-preserve-unknown-fields: true
                 restore:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
-                custom:
                   description: "Not supported: remove it."
                   x-kubernetes-preserve-unknown-fields: true
             status:
@@ -895,6 +952,34 @@ spec:
                 failure:
                   description: Set while it goes back because it failed.
                   type: string
+                runs:
+                  description: "For Custom: where each component stands."
+                  type: object
+                  additionalProperties:
+                    type: object
+                    required:
+                      - action
+                    properties:
+                      action:
+                        type: integer
+                        description: The index of the action that is under way. Those before it have ended.
+                      pod:
+                        description: The member that it runs for.
+                        type: string
+                      attempt:
+                        description: How many attempts have failed.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      started:
+                        description: Whether the present attempt may have started.
+                        type: boolean
+                      message:
+                        description: What it waits for, or why the last attempt failed.
+                        type: string
+                      failed:
+                        description: Whether it has given up.
+                        type: boolean
                 lastConfiguration:
                   description: Each component as it was before.
                   type: object

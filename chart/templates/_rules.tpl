@@ -31,6 +31,7 @@
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "shardingdefinitions" "create") }}
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentversions" "create") }}
 {{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "parametersdefinitions" "create") }}
+{{- include "keelson.servedRules" (list "operations.kubeblocks.io" "opsdefinitions") }}
 {{- end }}
 
 {{/* The rules for a kind that the operator serves. Takes its group, its plural, and any further verbs. */}}

@@ -5,6 +5,7 @@ import type * as component from './component.ts';
 import { defineKind } from './core.ts';
 import type * as definitions from './definitions.ts';
 import type * as operations from './operations.ts';
+import type * as ops from './ops-definition.ts';
 import type * as parameters from './parameters.ts';
 import type * as references from './service-references.ts';
 
@@ -18,6 +19,7 @@ export type ParametersDefinition = parameters.ParametersDefinition;
 export type ComponentParameter = parameters.ComponentParameter;
 export type ServiceDescriptor = references.ServiceDescriptor;
 export type OpsRequest = operations.OpsRequest;
+export type OpsDefinition = ops.OpsDefinition;
 export type BackupRepo = backups.BackupRepo;
 export type BackupPolicy = backups.BackupPolicy;
 export type BackupSchedule = backups.BackupSchedule;
@@ -25,6 +27,7 @@ export type Backup = backups.Backup;
 export type Restore = backups.Restore;
 
 const BACKUPS = 'dataprotection.kubeblocks.io/v1alpha1';
+const OPERATIONS = 'operations.kubeblocks.io/v1alpha1';
 const APPS = 'apps.kubeblocks.io/v1';
 const PARAMETERS = 'parameters.kubeblocks.io/v1alpha1';
 
@@ -56,7 +59,8 @@ export const ComponentParameter = defineKind<ComponentParameter>(
   'ComponentParameter',
   'componentparameters',
 );
-export const OpsRequest = defineKind<OpsRequest>('operations.kubeblocks.io/v1alpha1', 'OpsRequest', 'opsrequests');
+export const OpsRequest = defineKind<OpsRequest>(OPERATIONS, 'OpsRequest', 'opsrequests');
+export const OpsDefinition = defineKind<OpsDefinition>(OPERATIONS, 'OpsDefinition', 'opsdefinitions', false);
 export const BackupRepo = defineKind<BackupRepo>(BACKUPS, 'BackupRepo', 'backuprepos', false);
 export const BackupPolicy = defineKind<BackupPolicy>(BACKUPS, 'BackupPolicy', 'backuppolicies');
 export const BackupSchedule = defineKind<BackupSchedule>(BACKUPS, 'BackupSchedule', 'backupschedules');

@@ -17,6 +17,7 @@ export const LABEL = {
   workload: 'workloads.kubeblocks.io/instance',
   workloadKind: 'workloads.kubeblocks.io/managed-by',
   operationType: 'operations.kubeblocks.io/ops-type',
+  operationName: 'operations.kubeblocks.io/ops-name',
   /** On the definitions that a driver publishes: the name of that driver. */
   engine: 'keelson.dev/engine',
 } as const;

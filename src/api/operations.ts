@@ -16,6 +16,7 @@ import {
   textMap,
   texts,
 } from './fields.ts';
+import { customRequest, customRun } from './ops-definition.ts';
 
 const TYPES = [
   'HorizontalScaling',
@@ -29,15 +30,16 @@ const TYPES = [
   'Switchover',
   'Expose',
   'RebuildInstance',
+  'Custom',
 ] as const;
 export type OperationType = (typeof TYPES)[number];
 
 const type = z
-  .enum([...TYPES, 'Backup', 'Restore', 'Custom'])
+  .enum([...TYPES, 'Backup', 'Restore'])
   .refine((name) => TYPES.some((supported) => supported === name), {
     error: ({ input }) => `${String(input)} is not supported`,
   })
-  .describe('What to do. Backup, Restore and Custom are not supported.');
+  .describe('What to do. Backup and Restore are not supported.');
 
 const componentName = z.string().max(63).describe('The name of a component or a sharding within the Cluster.');
 const podName = z.string().max(253);
@@ -190,6 +192,7 @@ const work = {
   switchover: entries(switchover, 'For Switchover.'),
   expose: entries(expose, 'For Expose.'),
   rebuildFrom: entries(rebuild, 'For RebuildInstance.'),
+  custom: customRequest.optional().describe('For Custom.'),
 };
 
 const isFixed = (field: string) => ({
@@ -213,7 +216,6 @@ const spec = z
     ttlSecondsAfterUnsuccessfulCompletion: count('Deletes the request this long after any other end. 0 keeps it.'),
     backup: refused(),
     restore: refused(),
-    custom: refused(),
   })
   .meta({ 'x-kubernetes-validations': [...Object.keys(work).map(isFixed), staysCancelled] });
 export type OpsRequestSpec = z.infer<typeof spec>;
@@ -265,6 +267,7 @@ const status = z.strictObject({
   failingSince: text('When a member that it changed was first seen to fail.'),
   noWayBack: text('Why its edits stay even if it is cancelled, once that is so.'),
   failure: text('Set while it goes back because it failed.'),
+  runs: z.record(z.string(), customRun).optional().describe('For Custom: where each component stands.'),
   lastConfiguration: z
     .strictObject({ components: z.record(z.string(), lastConfiguration).optional() })
     .optional()

@@ -12,6 +12,7 @@ import {
 import type { Kind, KubeObject } from './kind.ts';
 import * as kinds from './kinds.ts';
 import { opsRequestSchema } from './operations.ts';
+import { opsDefinitionSchema } from './ops-definition.ts';
 import { componentParameterSchema, parametersDefinitionSchema } from './parameters.ts';
 import { serviceDescriptorSchema } from './service-references.ts';
 
@@ -89,6 +90,13 @@ export const SERVED: readonly Served[] = [
     schema: componentParameterSchema,
     shortName: 'cmpp',
     columns: { CLUSTER: '.spec.clusterName', COMPONENT: '.spec.componentName', STATUS },
+    wideColumns: message,
+  },
+  {
+    kind: kinds.OpsDefinition,
+    schema: opsDefinitionSchema,
+    shortName: 'od',
+    columns: { STATUS },
     wideColumns: message,
   },
   {

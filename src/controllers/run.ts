@@ -19,6 +19,7 @@ import { trimPod } from './component/pod.ts';
 import type { Context, ControllerFactory } from './controller.ts';
 import { definitionController, watchDefinitions } from './definitions/controller.ts';
 import { operationController, watchRequests } from './operations/controller.ts';
+import { opsDefinitionController } from './operations/custom/definition.ts';
 import { scopeOf, Store } from './store.ts';
 
 const CONTROLLERS: readonly ControllerFactory[] = [
@@ -26,6 +27,7 @@ const CONTROLLERS: readonly ControllerFactory[] = [
   clusterController,
   componentController,
   operationController,
+  opsDefinitionController,
 ];
 const WORKERS = 16;
 

@@ -1,7 +1,7 @@
 // The OpsRequest controller. It takes all the requests for one Cluster together, so no two can both think it their turn.
 import { Claim, Pod, Service } from '../../api/core.ts';
 import { keyOf, type Kind, type KubeObject, type Ref, refOf } from '../../api/kind.ts';
-import { Cluster, Component, ComponentParameter, OpsRequest } from '../../api/kinds.ts';
+import { Cluster, Component, ComponentParameter, OpsDefinition, OpsRequest } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import type { OpsRequestStatus } from '../../api/operations.ts';
 import { messageOf, summarise } from '../../api/problems.ts';
@@ -24,6 +24,7 @@ const clusterKeyOf = ({ metadata, spec }: OpsRequest): string =>
   keyOf({ namespace: metadata.namespace, name: spec.clusterName });
 
 export function watchRequests(store: Store): void {
+  store.watch(OpsDefinition);
   store.watch(OpsRequest, {
     indexes: {
       cluster: (request) => [clusterKeyOf(request)],
@@ -99,7 +100,9 @@ async function attend(context: Context, listed: OpsRequest): Promise<Step> {
     const scene = hasEnded(request) ? undefined : sceneOf(context, request, now);
     const siblings = hasEnded(request) ? [] : store.cache(OpsRequest).byIndex('unfinished', key);
     const dependents = store.cache(OpsRequest).byIndex('dependency', keyOf(request.metadata));
-    const step = await confirmed(context, scene, nextStep({ request, siblings, dependents, requestNamed }, scene, now));
+    const planned = nextStep({ request, siblings, dependents, requestNamed }, scene, now);
+    const step = await carriedOn(context, scene, await confirmed(context, scene, planned));
+    if (hasEnded(request)) await operationOf(request)?.callOff?.(context, request);
 
     for (const write of step.writes ?? []) await carryOut(store, write);
     const isOwn = (uid: string) => uid === request.metadata.uid;
@@ -139,6 +142,7 @@ function sceneOf({ store, catalogue }: Context, request: OpsRequest, now: number
     cluster,
     now,
     catalogue: catalogue(),
+    opsDefinition: store.get(OpsDefinition, { name: request.spec.custom?.opsDefinitionName ?? '' }),
     components: existingOf(store, cluster).components,
     podsOf: (component) => ownedFor(store, Pod, component),
     claimsOf: (component) => labelledFor(store, Claim, component),
@@ -155,6 +159,18 @@ async function confirmed({ store }: Context, scene: Scene | undefined, step: Ste
     ?.confirm?.(scene, edits, store.client)
     .catch((error: unknown) => [`It could not be checked: ${messageOf(error)}`]);
   return problems?.length ? { status: ended('Failed', summarise(problems), scene.now) } : step;
+}
+
+async function carriedOn(context: Context, scene: Scene | undefined, step: Step): Promise<Step> {
+  if (scene?.request.status?.phase !== 'Running' || step.status?.completionTimestamp) return step;
+  const own = await operationOf(scene.request)?.carryOn?.(context, scene);
+  return own
+    ? {
+        ...step,
+        status: { ...step.status, ...own.status },
+        wakeAt: Math.min(step.wakeAt ?? Infinity, own.wakeAt ?? Infinity),
+      }
+    : step;
 }
 
 const EDITED: readonly Kind[] = [Cluster, Component, ComponentParameter];

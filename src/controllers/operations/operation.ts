@@ -4,11 +4,13 @@
 // the Cluster is exactly as safe as a request.
 import type { ClusterStatus } from '../../api/cluster.ts';
 import type { Claim, Pod, Service } from '../../api/core.ts';
-import type { Cluster, Component, ComponentParameter, OpsRequest } from '../../api/kinds.ts';
+import type { Cluster, Component, ComponentParameter, OpsDefinition, OpsRequest } from '../../api/kinds.ts';
 import type { Edit, OperationType, OpsRequestSpec, ProgressDetail } from '../../api/operations.ts';
 import type { Checked } from '../../api/problems.ts';
 import type { Client } from '../../kube/client.ts';
+import type { Context } from '../controller.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
+import type { Step } from './step.ts';
 
 /** A request and all that it can see of its Cluster. */
 export interface Scene {
@@ -16,6 +18,8 @@ export interface Scene {
   readonly cluster: Cluster;
   readonly components: readonly Component[];
   readonly catalogue: Catalogue;
+  /** The one that a Custom request names. */
+  readonly opsDefinition?: OpsDefinition;
   readonly now: number;
   /** The Cluster's spec is as other requests may leave it, and the members of that time are not known. */
   readonly isForecast?: boolean;
@@ -70,6 +74,10 @@ export interface Operation {
   confirm?(scene: Scene, edits: readonly Edit[], client: Client): Promise<string[]>;
   /** How far the edits have come. On the way back it is given them reversed. Pure. */
   follow(scene: Scene, edits: readonly Edit[]): Progress;
+  /** Work that no edit stands for, done on each pass while the request is Running. It must bear repetition. */
+  carryOn?(context: Context, scene: Scene): Promise<Pick<Step, 'status' | 'wakeAt'>>;
+  /** Stops that work, once the request has ended. */
+  callOff?(context: Context, request: OpsRequest): Promise<void>;
   /** Why the edits have to stay when the request is cancelled. */
   whyNoWayBack?(edits: readonly Edit[]): string | undefined;
 }

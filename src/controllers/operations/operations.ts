@@ -2,6 +2,7 @@
 import type { OpsRequest } from '../../api/kinds.ts';
 import type { OperationType } from '../../api/operations.ts';
 import type { Operation } from './operation.ts';
+import { custom } from './types/custom.ts';
 import { expose } from './types/expose.ts';
 import { horizontalScaling } from './types/horizontal-scaling.ts';
 import { rebuildInstance } from './types/rebuild-instance.ts';
@@ -25,6 +26,7 @@ export const OPERATIONS: Readonly<Record<OperationType, Operation>> = {
   Switchover: switchover,
   Expose: expose,
   RebuildInstance: rebuildInstance,
+  Custom: custom,
 };
 
 /** Undefined for a type that the schema refuses. */
