@@ -6,6 +6,7 @@ import type { Resources } from '../api/component-spec.ts';
 import type { EnvVar, Pod } from '../api/core.ts';
 import type {
   ClusterDefinition,
+  Component,
   ComponentDefinition,
   ComponentVersion,
   ParametersDefinition,
@@ -44,6 +45,8 @@ export interface Member {
   readonly host: string;
   readonly fate: Fate;
   readonly pod?: Pod;
+  /** Whether its pod keeps the files of earlier static parameters, which changes of dynamic ones do not reach. */
+  readonly hasOlderFiles?: boolean;
   readonly resources?: Resources;
   /** Set if it has a NodePort or LoadBalancer Service of its own; `pending` until that has an address. */
   readonly exposed?: Exposure | 'pending';
@@ -174,6 +177,16 @@ export interface Provisions {
   readonly claims: readonly string[];
 }
 
+/** A component as its Cluster describes it. */
+export interface Outline {
+  /** Its name within the Cluster. */
+  readonly name: string;
+  readonly engine: string;
+  readonly spec: Component['spec'];
+  /** Those in its `configs`. */
+  readonly parameters: Parameters;
+}
+
 export interface Engine {
   /** The value of the `keelson.dev/engine` label on its definitions. */
   readonly name: string;
@@ -192,6 +205,12 @@ export interface Engine {
   readonly addsAccounts?: boolean;
   /** Problems with a spec that the schemas cannot see, each opening with its field. */
   check(pod: Provisions & { readonly env?: readonly Pick<EnvVar, 'name'>[] }): string[];
+  /** The same for what shows only beside `all` the Cluster's components, shards aside, or beside what it was `before`. */
+  readonly checkAmong?: (own: Outline, all: readonly Outline[], before?: Outline) => string[];
+  /** Immutable parameters to which a Cluster may give a value, in its `configs`, when it is created. */
+  readonly setOnce?: readonly string[];
+  /** Whether the data is kept elsewhere, so that a member needs no volume and nothing is lost with its pod. */
+  readonly holdsNoData?: boolean;
   connect(link: Link): Driver;
   /**
    * The command that runs the engine's own client in a member's first container, with the user's words at its end.

@@ -2,13 +2,19 @@
 import type { ComponentDefinition } from '../api/kinds.ts';
 import { LABEL } from '../api/labels.ts';
 import type { Engine } from './engine.ts';
+import { hbaseEngines } from './hbase/hbase.ts';
 import { plain } from './plain/plain.ts';
 import { clusterEngine } from './redis/cluster/cluster.ts';
 import { FLAVOURS } from './redis/flavours.ts';
 import { replicatedEngines } from './redis/redis.ts';
 import { zookeeper } from './zookeeper/zookeeper.ts';
 
-export const ENGINES: readonly Engine[] = [zookeeper, ...replicatedEngines, ...FLAVOURS.map(clusterEngine)];
+export const ENGINES: readonly Engine[] = [
+  zookeeper,
+  ...replicatedEngines,
+  ...FLAVOURS.map(clusterEngine),
+  ...hbaseEngines,
+];
 
 /** Undefined for a definition that names a driver which this build lacks. */
 export function engineOf(definition: ComponentDefinition): Engine | undefined {

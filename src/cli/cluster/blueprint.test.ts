@@ -27,12 +27,22 @@ const catalogue = catalogueOf([
 const specOf = (engine, wishes = {}) =>
   clusterOf(engine, 'db', { terminationPolicy: 'Delete', ...wishes }, catalogue).spec;
 
-test('every engine on offer, in each of its topologies, gives a valid Cluster with no flags', () => {
+test('every engine on offer, in each of its topologies, gives a valid Cluster with no flags but for what it depends on', () => {
+  const parameter = { 'hbase.rootdir': 'hdfs://namenode/hbase' };
+  const needs = {
+    'hbase cluster': { parameter },
+    'hbase external-zookeeper': { parameter, serviceRef: { zookeeper: 'shared' } },
+  };
   expect(engineNames(catalogue)).toEqual(expect.arrayContaining(['store', 'zookeeper']));
   expect(engineNames(catalogue)).not.toContain('store-server');
   for (const engine of engineNames(catalogue)) {
     for (const { name: topology } of clusterDefinitionOf(catalogue, engine)?.spec.topologies ?? [{}]) {
-      const cluster = clusterOf(engine, 'db', { terminationPolicy: 'Delete', topology }, catalogue);
+      const cluster = clusterOf(
+        engine,
+        'db',
+        { terminationPolicy: 'Delete', topology, ...needs[`${engine} ${topology}`] },
+        catalogue,
+      );
       expect(resolveCluster(cluster, catalogue).problems, `${engine} ${topology}`).toBeUndefined();
     }
   }

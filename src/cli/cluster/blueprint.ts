@@ -5,6 +5,7 @@ import { choices } from '../../api/problems.ts';
 import type { Catalogue } from '../../controllers/definitions/catalogue.ts';
 import { wholeNumber } from '../flags.ts';
 import { bytes, cores } from './amounts.ts';
+import { firstParametersOf, serviceRefsOf } from './inputs.ts';
 import { type Layout, layoutOf, type Slot } from './layout.ts';
 
 export interface Sizing {
@@ -27,6 +28,9 @@ export interface Wishes extends Sizing {
   readonly disableExporter?: 'true' | 'false';
   /** Each is `COMPONENT.FLAG=VALUE`. */
   readonly set?: readonly string[];
+  /** The names of ServiceDescriptors, by the reference that each supplies. */
+  readonly serviceRef?: Readonly<Record<string, string>>;
+  readonly parameter?: Readonly<Record<string, string>>;
 }
 
 const SIZING: Readonly<Record<string, (text: string) => string | number>> = {
@@ -43,11 +47,17 @@ export function clusterOf(engine: string, name: string, wishes: Wishes, catalogu
   const layout = layoutOf(catalogue, engine, wishes.topology);
   const { clusterDef, topology, slots } = layout;
   const overrides = overridesOf(wishes.set ?? [], slots);
+  const configs = firstParametersOf(slots, wishes.parameter);
+  const serviceRefs = serviceRefsOf(slots, wishes.serviceRef);
   const filled = slots.map((slot, index) => {
     const sizing = { ...(index === 0 ? wishes : sharedSizing(wishes, slot)), ...overrides.get(slot.name) };
     if (sizing.shards !== undefined && !slot.isSharding)
       throw new Error(`${slot.name} is not sharded; leave out --shards, or choose a sharded topology`);
-    return { ...slot, shards: sizing.shards, spec: componentOf(layout, slot, sizing, wishes) };
+    return {
+      ...slot,
+      shards: sizing.shards,
+      spec: { ...componentOf(layout, slot, sizing, wishes), configs: configs[index], serviceRefs: serviceRefs[index] },
+    };
   });
   const componentSpecs = filled
     .filter(({ isSharding }) => !isSharding)
@@ -101,8 +111,9 @@ function usualReplicas({ topology = '' }: Layout, { offers, isSharding }: Slot):
 }
 
 function componentOf(layout: Layout, slot: Slot, sizing: Sizing, wishes: Wishes): Omit<ComponentSpec, 'name'> {
-  const { cpu, memory = '512Mi', storage = '20Gi' } = sizing;
   const definition = slot.offers[0]?.definition;
+  const usualMemory = definition?.spec.runtime.containers[0]?.resources?.requests?.memory ?? '512Mi';
+  const { cpu, memory = usualMemory, storage = '20Gi' } = sizing;
   const volume = definition && dataVolumeOf(definition);
   if (definition && !volume && sizing.storage)
     throw new Error(`${definition.metadata.name} declares no volume for data; leave out --storage`);

@@ -18,7 +18,7 @@ import type { DescribeFlags } from './describe.ts';
 import type { ClusterListFlags } from './list.ts';
 import { registerMembers } from './member-commands.ts';
 import { registerOperations } from './operation-commands.ts';
-import { registerParameters } from './parameter-commands.ts';
+import { assignments, registerParameters } from './parameter-commands.ts';
 
 export function registerCluster(program: Command): void {
   const cluster = passTargetDown(program.command('cluster').description('create, inspect and operate databases'));
@@ -50,7 +50,11 @@ function registerLifecycle(cluster: Command): void {
     )
     .option('--shards <count>', 'shards, in a sharded topology (default: 3)', wholeNumber)
     .option('--cpu <cores>', 'request and limit of each member (default: a request of 250m)', cores)
-    .option('--memory <size>', 'memory of each member; a bare number is in Gi (default: 512Mi)', bytes)
+    .option(
+      '--memory <size>',
+      'memory of each member; a bare number is in Gi (default: 512Mi, or what the engine asks for)',
+      bytes,
+    )
     .option('--storage <size>', 'data volume of each member; a bare number is in Gi (default: 20Gi)', bytes)
     .option('--storage-class-name <name>', 'the class of the volumes (default: the default class)')
     .option('--topology <name>', "one of the engine's topologies (default: its default)")
@@ -60,6 +64,8 @@ function registerLifecycle(cluster: Command): void {
       'version, replicas, shards, cpu, memory or storage of one component; repeatable',
       repeated,
     )
+    .option('--parameter <key=value,...>', 'a parameter of each component that has it; repeatable', assignments)
+    .option('--service-ref <name=descriptor>', 'the ServiceDescriptor of a service that it depends on', assignments)
     .addOption(policyOption().default('Delete'))
     .addOption(
       new Option(

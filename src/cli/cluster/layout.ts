@@ -21,7 +21,7 @@ export interface Layout {
   readonly slots: readonly Slot[];
 }
 
-/** A ClusterDefinition's name, or the protocol of a ComponentDefinition that nothing else is built on. */
+/** A ClusterDefinition's name, or the protocol of a ComponentDefinition that is named for it or that nothing else is built on. */
 export function engineNames({ clusterDefinitions, shardingDefinitions, offers }: Catalogue): string[] {
   const topologies = [...clusterDefinitions.values()].flatMap(({ spec }) => spec.topologies ?? []);
   const references = [
@@ -29,7 +29,10 @@ export function engineNames({ clusterDefinitions, shardingDefinitions, offers }:
     ...[...shardingDefinitions.values()].map(({ spec }) => spec.template),
   ];
   const alone = [...offers]
-    .filter(([name]) => !references.some(({ compDef }) => matches(name, compDef)))
+    .filter(
+      ([name, { definition }]) =>
+        plainName(name) === definition.spec.serviceKind || !references.some(({ compDef }) => matches(name, compDef)),
+    )
     .map(([, { definition }]) => aliasOf(definition));
   return [...new Set([...[...clusterDefinitions.keys()].map(plainName), ...alone])].toSorted();
 }

@@ -1,5 +1,6 @@
 // Says what becomes of a part's data when its members are removed, stopped or restarted. Pure.
 import { listOf } from '../../api/problems.ts';
+import { engineOf } from '../../engines/engines.ts';
 import type { Part } from './parts.ts';
 import { definitionOf, type Survey } from './survey.ts';
 
@@ -26,7 +27,11 @@ export function fateOfVolumes(found: Survey, part: Part): string {
   return `, and ${keeps ? 'keeps' : 'DELETES'} their volumes`;
 }
 
-function lossIn(parts: readonly Part[], when = ''): string | undefined {
+function lossIn(found: Survey, exposed: readonly Part[], when = ''): string | undefined {
+  const parts = exposed.filter(({ components }) => {
+    const definition = definitionOf(found, components[0]);
+    return !(definition && engineOf(definition)?.holdsNoData);
+  });
   const names = listOf(
     parts.map(({ name }) => name),
     'and',
@@ -35,7 +40,10 @@ function lossIn(parts: readonly Part[], when = ''): string | undefined {
 }
 
 export function lossOnStop(found: Survey, parts: readonly Part[]): string | undefined {
-  return lossIn(parts.filter((part) => specsOf(found, part).some(hasUnclaimedMember)));
+  return lossIn(
+    found,
+    parts.filter((part) => specsOf(found, part).some(hasUnclaimedMember)),
+  );
 }
 
 /** A member with no claim gets its data back only from another, and only an engine with roles copies it. */
@@ -44,5 +52,5 @@ export function lossOnRestart(found: Survey, parts: readonly Part[]): string | u
     const replicates = definitionOf(found, part.components[0])?.spec.roles?.length;
     return specsOf(found, part).some((spec) => hasUnclaimedMember(spec) && !(replicates && (spec.replicas ?? 1) > 1));
   };
-  return lossIn(parts.filter(isExposed), ' when they restart');
+  return lossIn(found, parts.filter(isExposed), ' when they restart');
 }

@@ -6,7 +6,9 @@ import { zookeeper } from '../../engines/zookeeper/zookeeper.ts';
 import { assignments } from './parameter-commands.ts';
 import { changesTo, previewOf } from './preview.ts';
 
-const files = parameterFilesOf(catalogueOf([]).offers.get('zookeeper-keelson'), zookeeper, '3.9.5').map((file) => ({
+const files = parameterFilesOf(catalogueOf([]).offers.get('zookeeper-keelson'), zookeeper, {
+  serviceVersion: '3.9.5',
+}).map((file) => ({
   ...file,
   text: file.defaults,
 }));

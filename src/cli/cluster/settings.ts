@@ -45,7 +45,7 @@ export async function readSettings(session: Session, found: Survey, { components
 function rulesOf({ catalogue }: Survey, { spec }: Component): ParameterFile[] {
   const offer = catalogue.offers.get(spec.compDef);
   const engine = offer && engineOf(offer.definition);
-  return offer && engine ? parameterFilesOf(offer, engine, spec.serviceVersion) : [];
+  return offer && engine ? parameterFilesOf(offer, engine, spec) : [];
 }
 
 async function settingsOf({ client, namespace }: Session, found: Survey, part: Part): Promise<Settings> {

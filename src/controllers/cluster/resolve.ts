@@ -8,6 +8,7 @@ import { check, type Checked, invalid, valid } from '../../api/problems.ts';
 import type { Resolved } from '../component/resolve.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
 import { type Existing, resolveEntry } from './entry.ts';
+import { fitProblems } from './fit.ts';
 import { clusterServicesOf } from './services.ts';
 import { type ResolvedSharding, resolveSharding } from './sharding.ts';
 import { entriesOf, topologyOf } from './topology.ts';
@@ -70,6 +71,12 @@ export function resolveCluster(
       `spec.componentSpecs: two components would each have a pod named ${twin}; rename one, or its instance template`,
     );
   if (problems.length > 0) return invalid(...problems);
+  const misfits = components.flatMap((one, index) =>
+    fitProblems(one, components, existing.components).map(
+      (problem) => `${entries.value.components[index]?.field}.${problem}`,
+    ),
+  );
+  if (misfits.length > 0) return invalid(...misfits);
 
   const selectable = new Map([
     ...components.map((one) => [one.shortName, one] as const),

@@ -62,7 +62,8 @@ function repair({ resolved, members, view, group, now }: Situation): Decision {
   if (members.some((member) => (member.failure && member.change === 'none') || member.pod?.metadata.deletionTimestamp))
     return done;
   const broken = dueForChange(resolved, members).find(({ pod, serving, claims, change }) => {
-    const mayHoldLastCopy = claims.length === 0 && isRunning(pod) && !view.available && !group.founding;
+    const mayHoldLastCopy =
+      !resolved.engine.holdsNoData && claims.length === 0 && isRunning(pod) && !view.available && !group.founding;
     const needsNewPod = change === 'restart' || (change === 'resize' && !pod?.spec?.nodeName);
     return needsNewPod && !serving && !isReady(pod) && !mayHoldLastCopy;
   });

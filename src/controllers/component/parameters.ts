@@ -17,6 +17,8 @@ export interface ParameterFile {
   /** Its text with nothing set. */
   readonly defaults: string;
   readonly defaultValues: ReadonlyMap<string, string>;
+  /** The values that the Cluster has given to the engine's `setOnce` parameters, and that nothing may override. */
+  readonly setOnce?: Parameters;
 }
 
 const parsed = new WeakMap<ParametersDefinition, Map<string, ReadonlyMap<string, string>>>();
@@ -31,8 +33,9 @@ function valuesOf(definition: ParametersDefinition, defaults: string, format: Fi
 export function parameterFilesOf(
   { parameters }: Offer,
   engine: Engine,
-  serviceVersion: string | undefined,
+  { serviceVersion, configs }: Pick<Component['spec'], 'serviceVersion' | 'configs'>,
 ): ParameterFile[] {
+  const given = Object.entries(layerParameters({ configs })).filter(([key]) => engine.setOnce?.includes(key));
   const files = new Map<string, ParameterFile>();
   // An installed definition comes before a built-in one, and so replaces it.
   for (const definition of parameters) {
@@ -47,6 +50,7 @@ export function parameterFilesOf(
       format,
       defaults,
       defaultValues: valuesOf(definition, defaults, format),
+      setOnce: Object.fromEntries(given),
       schema: schemaOf(definition),
     });
   }
@@ -86,14 +90,15 @@ export function checkParameters(files: readonly ParameterFile[], parameters: Par
   if (Object.keys(parameters).length === 0) return [];
   if (files.length === 0) return ['this component has no parameters'];
   return files.flatMap((file) => {
-    const { schema, rules, format, defaultValues: current } = file;
+    const { schema, rules, format, defaultValues: current, setOnce } = file;
+    const isGiven = (key: string) => setOnce?.[key] !== undefined && setOnce[key] === parameters[key];
     try {
       renderFile(files, file, parameters);
 
       return checkChanges(shareOf(files, file, parameters), {
         schema,
         current,
-        immutable: rules.immutableParameters,
+        immutable: rules.immutableParameters?.filter((key) => !isGiven(key)),
         ...format,
       });
     } catch (error) {

@@ -64,7 +64,7 @@ export function resolveComponent(component: Component, catalogue: Catalogue): Ch
 
   let parameterFiles: ParameterFile[];
   try {
-    parameterFiles = parameterFilesOf(offer, engine, spec.serviceVersion);
+    parameterFiles = parameterFilesOf(offer, engine, spec);
   } catch (error) {
     return invalid(`compDef: a ParametersDefinition does not fit its file: ${messageOf(error)}`);
   }

@@ -123,6 +123,7 @@ export function situationOf(intent: Intent, { driver, reports, informed }: Heard
       ...seen,
       claims,
       revisions,
+      hasOlderFiles: pod && pod.metadata.annotations?.[ANNOTATION.configRevision] !== configuration.revision,
       serving: seen?.serving && !pod?.metadata.deletionTimestamp,
       change: pod && credentials ? changeOf(pod, revisions) : 'none',
       doomedClaims,

@@ -17,6 +17,8 @@ const environment = (home: string) => [
   `JAVA_HOME=${javaHome}`,
   'LANG=C.UTF-8',
 ];
+/** The web pages are in no jar. A server needs their directories, and serves /conf and /jmx without them. */
+const webApps = (parent: string, ...names: string[]) => [...names, 'static'].map((name) => `${parent}/${name}`);
 
 /** HBase logs with Log4j 2, and its distribution leaves out the older library that Hadoop's jars bring along. */
 function hbaseJars(): Layer {
@@ -41,8 +43,9 @@ function hbaseJars(): Layer {
 function hbaseImage(tag: string): Image {
   if (!tag.startsWith(`${HBASE.version}-stackable`))
     throw new Error(`the sandbox has no stand-in for HBase ${tag}; choose ${HBASE.version}`);
+  const directories = [`${HBASE.home}/conf`, ...webApps(`${HBASE.home}/hbase-webapps`, 'master', 'regionserver')];
   const scripts = filesLayer('hbase-scripts', {
-    user: { name: 'stackable', id: 1000, directories: [`${HBASE.home}/conf`] },
+    user: { name: 'stackable', id: 1000, directories },
     files: { [`${HBASE.home}/bin/hbase`]: asset('hbase.sh') },
   });
   return {
@@ -62,11 +65,17 @@ function hadoopImage(tag: string): Image {
   const jars = mavenLayer(`hadoop-${version}-jars`, {
     directory: `${home}/share/hadoop`,
     versionsFrom: `org.apache.hadoop:hadoop-project:${version}`,
-    artifacts: ['common', 'hdfs', 'hdfs-client'].map((name) => `org.apache.hadoop:hadoop-${name}:${version}`),
+    artifacts: [
+      ...['common', 'hdfs', 'hdfs-client'].map((name) => `org.apache.hadoop:hadoop-${name}:${version}`),
+      'org.slf4j:slf4j-reload4j',
+    ],
   });
   const scripts = filesLayer('hadoop-scripts', {
-    user: { name: 'hadoop', id: 1000, directories: [`${home}/etc/hadoop`] },
-    files: { [`${home}/bin/hdfs`]: asset('hdfs.sh'), [`${home}/etc/hadoop/log4j.properties`]: asset('log4j.properties') },
+    user: { name: 'hadoop', id: 1000, directories: webApps(`${home}/webapps`, 'hdfs', 'datanode') },
+    files: {
+      [`${home}/bin/hdfs`]: asset('hdfs.sh'),
+      [`${home}/etc/hadoop/log4j.properties`]: asset('log4j.properties'),
+    },
   });
   return {
     layers: [...system, jars, scripts],

@@ -3,7 +3,7 @@
 name=${1:?usage: hbase master|regionserver|canary|version|classpath|CLASS [ARGUMENTS]}
 shift
 home=$(dirname "$0")/..
-export CLASSPATH="$HBASE_CONF_DIR:$home/lib/*${HBASE_CLASSPATH:+:$HBASE_CLASSPATH}"
+export CLASSPATH="$HBASE_CONF_DIR:$home:$home/lib/*${HBASE_CLASSPATH:+:$HBASE_CLASSPATH}"
 
 case $name in
 master) class=org.apache.hadoop.hbase.master.HMaster options=$HBASE_MASTER_OPTS ;;

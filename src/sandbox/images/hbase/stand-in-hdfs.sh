@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The commands of `hdfs` that run and use a file system, with the variables that Hadoop documents.
+home=$(dirname "$0")/..
 case ${1:-} in
 namenode) class=org.apache.hadoop.hdfs.server.namenode.NameNode ;;
 datanode) class=org.apache.hadoop.hdfs.server.datanode.DataNode ;;
@@ -11,4 +12,4 @@ dfsadmin) class=org.apache.hadoop.hdfs.tools.DFSAdmin ;;
   ;;
 esac
 exec "$JAVA_HOME/bin/java" ${HADOOP_HEAPSIZE_MAX:+-Xmx$HADOOP_HEAPSIZE_MAX} $HADOOP_OPTS \
-  --add-opens=java.base/java.lang=ALL-UNNAMED -cp "$HADOOP_CONF_DIR:$(dirname "$0")/../share/hadoop/*" "$class" "${@:2}"
+  --add-opens=java.base/java.lang=ALL-UNNAMED -cp "$HADOOP_CONF_DIR:$home:$home/share/hadoop/*" "$class" "${@:2}"
