@@ -841,11 +841,104 @@ spec:
                               description: The name of a ServiceDescriptor.
                               type: string
                       tls:
-                        description: "Not supported: remove it."
-                        x-kubernetes-preserve-unknown-fields: true
+                        description: Serves TLS, with a certificate from `issuer`.
+                        type: boolean
                       issuer:
-                        description: "Not supported: remove it."
-                        x-kubernetes-preserve-unknown-fields: true
+                        description: Where the certificate comes from. By default, Keelson issues it.
+                        type: object
+                        properties:
+                          name:
+                            description: With KubeBlocks, Keelson issues and renews the certificate. With UserProvided, you do.
+                            type: string
+                            enum:
+                              - KubeBlocks
+                              - UserProvided
+                            default: KubeBlocks
+                          secretRef:
+                            description: "For UserProvided: the Secret to follow."
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9][a-z0-9.-]{0,252}$
+                              namespace:
+                                description: Another namespace works only if the Secret allows it with `keelson.dev/shared-with`.
+                                type: string
+                              ca:
+                                description: The key that holds the CA; `ca.crt` by default.
+                                type: string
+                              cert:
+                                description: The key that holds the certificate and its chain; `tls.crt` by default.
+                                type: string
+                              key:
+                                description: The key that holds the private key; `tls.key` by default.
+                                type: string
+                          authorityRef:
+                            description: "For KubeBlocks: a Secret with the CA to sign with, in place of the Cluster's own."
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9][a-z0-9.-]{0,252}$
+                              namespace:
+                                description: Another namespace works only if the Secret allows it with `keelson.dev/signs-for`.
+                                type: string
+                          lifetime:
+                            description: "For KubeBlocks: how long a certificate is valid; 365d by default. It is renewed after two thirds."
+                            type: string
+                            pattern: ^(\d{1,9}[dhms]){1,4}$
+                      peerIssuer:
+                        description: Gives members a second certificate for talking to each other, if the definition has `peerTls`.
+                        type: object
+                        properties:
+                          name:
+                            description: With KubeBlocks, Keelson issues and renews the certificate. With UserProvided, you do.
+                            type: string
+                            enum:
+                              - KubeBlocks
+                              - UserProvided
+                            default: KubeBlocks
+                          secretRef:
+                            description: "For UserProvided: the Secret to follow."
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9][a-z0-9.-]{0,252}$
+                              namespace:
+                                description: Another namespace works only if the Secret allows it with `keelson.dev/shared-with`.
+                                type: string
+                              ca:
+                                description: The key that holds the CA; `ca.crt` by default.
+                                type: string
+                              cert:
+                                description: The key that holds the certificate and its chain; `tls.crt` by default.
+                                type: string
+                              key:
+                                description: The key that holds the private key; `tls.key` by default.
+                                type: string
+                          authorityRef:
+                            description: "For KubeBlocks: a Secret with the CA to sign with, in place of the Cluster's own."
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9][a-z0-9.-]{0,252}$
+                              namespace:
+                                description: Another namespace works only if the Secret allows it with `keelson.dev/signs-for`.
+                                type: string
+                          lifetime:
+                            description: "For KubeBlocks: how long a certificate is valid; 365d by default. It is renewed after two thirds."
+                            type: string
+                            pattern: ^(\d{1,9}[dhms]){1,4}$
                 services:
                   type: array
                   description: Services beyond those of the definitions.
@@ -1686,11 +1779,104 @@ spec:
                                   description: The name of a ServiceDescriptor.
                                   type: string
                           tls:
-                            description: "Not supported: remove it."
-                            x-kubernetes-preserve-unknown-fields: true
+                            description: Serves TLS, with a certificate from `issuer`.
+                            type: boolean
                           issuer:
-                            description: "Not supported: remove it."
-                            x-kubernetes-preserve-unknown-fields: true
+                            description: Where the certificate comes from. By default, Keelson issues it.
+                            type: object
+                            properties:
+                              name:
+                                description: With KubeBlocks, Keelson issues and renews the certificate. With UserProvided, you do.
+                                type: string
+                                enum:
+                                  - KubeBlocks
+                                  - UserProvided
+                                default: KubeBlocks
+                              secretRef:
+                                description: "For UserProvided: the Secret to follow."
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][a-z0-9.-]{0,252}$
+                                  namespace:
+                                    description: Another namespace works only if the Secret allows it with `keelson.dev/shared-with`.
+                                    type: string
+                                  ca:
+                                    description: The key that holds the CA; `ca.crt` by default.
+                                    type: string
+                                  cert:
+                                    description: The key that holds the certificate and its chain; `tls.crt` by default.
+                                    type: string
+                                  key:
+                                    description: The key that holds the private key; `tls.key` by default.
+                                    type: string
+                              authorityRef:
+                                description: "For KubeBlocks: a Secret with the CA to sign with, in place of the Cluster's own."
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][a-z0-9.-]{0,252}$
+                                  namespace:
+                                    description: Another namespace works only if the Secret allows it with `keelson.dev/signs-for`.
+                                    type: string
+                              lifetime:
+                                description: "For KubeBlocks: how long a certificate is valid; 365d by default. It is renewed after two thirds."
+                                type: string
+                                pattern: ^(\d{1,9}[dhms]){1,4}$
+                          peerIssuer:
+                            description: Gives members a second certificate for talking to each other, if the definition has `peerTls`.
+                            type: object
+                            properties:
+                              name:
+                                description: With KubeBlocks, Keelson issues and renews the certificate. With UserProvided, you do.
+                                type: string
+                                enum:
+                                  - KubeBlocks
+                                  - UserProvided
+                                default: KubeBlocks
+                              secretRef:
+                                description: "For UserProvided: the Secret to follow."
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][a-z0-9.-]{0,252}$
+                                  namespace:
+                                    description: Another namespace works only if the Secret allows it with `keelson.dev/shared-with`.
+                                    type: string
+                                  ca:
+                                    description: The key that holds the CA; `ca.crt` by default.
+                                    type: string
+                                  cert:
+                                    description: The key that holds the certificate and its chain; `tls.crt` by default.
+                                    type: string
+                                  key:
+                                    description: The key that holds the private key; `tls.key` by default.
+                                    type: string
+                              authorityRef:
+                                description: "For KubeBlocks: a Secret with the CA to sign with, in place of the Cluster's own."
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][a-z0-9.-]{0,252}$
+                                  namespace:
+                                    description: Another namespace works only if the Secret allows it with `keelson.dev/signs-for`.
+                                    type: string
+                              lifetime:
+                                description: "For KubeBlocks: how long a certificate is valid; 365d by default. It is renewed after two thirds."
+                                type: string
+                                pattern: ^(\d{1,9}[dhms]){1,4}$
                       shardTemplates:
                         maxItems: 128
                         type: array

@@ -514,8 +514,79 @@ spec:
                               type: string
                               description: A regular expression.
                 tls:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  description: "Where the pods of a component with `tls: true` find their certificate."
+                  type: object
+                  required:
+                    - volumeName
+                    - mountPath
+                  properties:
+                    volumeName:
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                      description: The name of the volume that is added to the pod.
+                    mountPath:
+                      type: string
+                      minLength: 1
+                      description: Where the containers find it.
+                    defaultMode:
+                      description: The mode of the files; 0600 by default.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    caFile:
+                      description: The file for the certificates to trust.
+                      type: string
+                      pattern: ^\.?[\w-][\w.-]{0,250}$
+                    certFile:
+                      description: The file for the certificate and its chain.
+                      type: string
+                      pattern: ^\.?[\w-][\w.-]{0,250}$
+                    keyFile:
+                      description: "The file for the private key, in PKCS #8."
+                      type: string
+                      pattern: ^\.?[\w-][\w.-]{0,250}$
+                    pemFile:
+                      description: A file that holds the private key and then the chain.
+                      type: string
+                      pattern: ^\.?[\w-][\w.-]{0,250}$
+                peerTls:
+                  description: Where the pods of a component with `peerIssuer` find the second one.
+                  type: object
+                  required:
+                    - volumeName
+                    - mountPath
+                  properties:
+                    volumeName:
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                      description: The name of the volume that is added to the pod.
+                    mountPath:
+                      type: string
+                      minLength: 1
+                      description: Where the containers find it.
+                    defaultMode:
+                      description: The mode of the files; 0600 by default.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    caFile:
+                      description: The file for the certificates to trust.
+                      type: string
+                      pattern: ^\.?[\w-][\w.-]{0,250}$
+                    certFile:
+                      description: The file for the certificate and its chain.
+                      type: string
+                      pattern: ^\.?[\w-][\w.-]{0,250}$
+                    keyFile:
+                      description: "The file for the private key, in PKCS #8."
+                      type: string
+                      pattern: ^\.?[\w-][\w.-]{0,250}$
+                    pemFile:
+                      description: A file that holds the private key and then the chain.
+                      type: string
+                      pattern: ^\.?[\w-][\w.-]{0,250}$
                 vars:
                   maxItems: 1000
                   type: array

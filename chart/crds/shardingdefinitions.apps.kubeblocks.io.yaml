@@ -142,8 +142,12 @@ spec:
                       description: "Not supported: remove it."
                       x-kubernetes-preserve-unknown-fields: true
                 tls:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  description: How shards get their certificates.
+                  type: object
+                  properties:
+                    shared:
+                      description: Shards always trust each other. Each has a certificate of its own, from one CA.
+                      type: boolean
             status:
               description: The observed state.
               type: object

@@ -18,6 +18,7 @@ import {
   texts,
 } from './fields.ts';
 import { serviceRefs } from './service-references.ts';
+import { tlsFields } from './tls.ts';
 
 type Entry<Field extends keyof PodSpec> = NonNullable<PodSpec[Field]> extends readonly (infer T)[] ? T : never;
 
@@ -254,8 +255,7 @@ export const componentFields = {
   parallelPodManagementConcurrency: refused(),
   enableInstanceAPI: refused(),
   serviceRefs: serviceRefs.optional(),
-  tls: refused(),
-  issuer: refused(),
+  ...tlsFields,
 };
 
 export const terminationPolicy = z

@@ -18,6 +18,7 @@ import {
   texts,
 } from './fields.ts';
 import { serviceRefDeclarations } from './service-references.ts';
+import { shardingTls, tlsDefinitionFields } from './tls.ts';
 import { variables } from './variables.ts';
 
 /** The status of a definition that cannot be changed. */
@@ -174,7 +175,7 @@ const componentDefinitionSpec = z.strictObject({
   policyRules: z.array(policyRule).optional().describe("What the pods may do in the Cluster's namespace."),
   scripts: namedList(fileSet, 'Sets of scripts, each in a ConfigMap.').optional(),
   serviceRefDeclarations: serviceRefDeclarations.optional(),
-  tls: refused(),
+  ...tlsDefinitionFields,
   vars: variables.optional(),
 });
 
@@ -246,7 +247,7 @@ export const shardingDefinitionSchema = resource(
       })
       .optional()
       .describe('What happens when shards come and go.'),
-    tls: refused(),
+    tls: shardingTls,
   }),
   immutableStatus,
 );

@@ -61,6 +61,14 @@ export const ANNOTATION = {
   configRevision: 'keelson.dev/config-revision',
   /** On a pod: a digest of its live files. Changing it makes the kubelet refresh them at once. */
   files: 'keelson.dev/files',
+  /** On a pod: a digest of each certificate that its server is known to have loaded. */
+  certificate: { server: 'keelson.dev/certificate', peer: 'keelson.dev/peer-certificate' },
+  /** On a pod: changing it makes the kubelet deliver a new certificate at once. */
+  certificateNudge: 'keelson.dev/certificate-nudge',
+  /** On a CA's Secret: the namespaces, comma-separated or `*`, whose Clusters may have it sign. It shares no key. */
+  signsFor: 'keelson.dev/signs-for',
+  /** On the Secret of a CA that Keelson renews: how long each is valid. */
+  authorityLifetime: 'keelson.dev/authority-lifetime',
   /** On an account's Secret: the `secretRef` that its password came from. */
   passwordSource: 'keelson.dev/password-source',
 } as const;

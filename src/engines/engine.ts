@@ -12,8 +12,10 @@ import type {
   ParametersDefinition,
   ShardingDefinition,
 } from '../api/kinds.ts';
+import type { Purpose } from '../api/tls.ts';
 import type { PodAccess } from '../kube/pod-access.ts';
 import type { Sharder } from './sharder.ts';
+import type { Certificates, TlsSupport } from './tls.ts';
 
 export type Definition =
   | ClusterDefinition
@@ -75,6 +77,8 @@ export interface Group {
   readonly founding: boolean;
   readonly parameters: Parameters;
   readonly accounts: Readonly<Record<string, Account>>;
+  /** Those that the spec asks for. No pod is made before all are there. */
+  readonly certificates?: Certificates;
   /** What the driver's view last asked to have kept. It lives as long as the volumes do. */
   readonly memory: Memory;
   /** The Cluster's other components. A shard has none: what joins shards is the `Sharder`'s business. */
@@ -161,6 +165,8 @@ export interface Driver<R extends Report = Report> {
   mayStop(group: Group, reports: Reports<R>, member: Member): Move;
   /** Moves leadership, to `candidate` if given. It is `done` at once when no other member could ever take over. */
   handOver(group: Group, reports: Reports<R>, candidate?: Member): Move;
+  /** Has a member read its certificate files again. False while it still serves older ones; it is then asked again. */
+  reloadCertificates?(group: Group, member: Member, signal: AbortSignal): Promise<boolean>;
   close(): void;
 }
 
@@ -175,6 +181,8 @@ export interface Provisions {
   readonly resources?: Resources;
   /** The names of the volumes that outlive the pod. */
   readonly claims: readonly string[];
+  /** The certificates that it mounts. */
+  readonly certificates?: readonly Purpose[];
 }
 
 /** A component as its Cluster describes it. */
@@ -203,6 +211,7 @@ export interface Engine {
   readonly readAtStart: readonly ('cpu' | 'memory' | 'credentials')[];
   /** Whether the driver also creates accounts that a Cluster lists and the definition does not. */
   readonly addsAccounts?: boolean;
+  readonly tls?: TlsSupport;
   /** Problems with a spec that the schemas cannot see, each opening with its field. */
   check(pod: Provisions & { readonly env?: readonly Pick<EnvVar, 'name'>[] }): string[];
   /** The same for what shows only beside `all` the Cluster's components, shards aside, or beside what it was `before`. */

@@ -10,6 +10,7 @@ import { resolveComponent, type Resolved } from '../component/resolve.ts';
 import { headlessName } from '../component/services.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
 import { same } from '../digest.ts';
+import { toggleProblems } from '../tls/wanted.ts';
 
 export function changeProblems(
   next: Resolved,
@@ -50,6 +51,7 @@ export function changeProblems(
   return [
     ...[...new Set(problems)].map((problem) => `volumeClaimTemplates: ${problem}`),
     ...identityProblems(previous, next),
+    ...toggleProblems(next, previous.component),
   ];
 }
 

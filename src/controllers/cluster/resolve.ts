@@ -7,6 +7,7 @@ import { LABEL } from '../../api/labels.ts';
 import { check, type Checked, invalid, valid } from '../../api/problems.ts';
 import type { Resolved } from '../component/resolve.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
+import { disagreements } from '../tls/wanted.ts';
 import { type Existing, resolveEntry } from './entry.ts';
 import { fitProblems } from './fit.ts';
 import { clusterServicesOf } from './services.ts';
@@ -70,6 +71,7 @@ export function resolveCluster(
     problems.push(
       `spec.componentSpecs: two components would each have a pod named ${twin}; rename one, or its instance template`,
     );
+  problems.push(...disagreements([...components, ...shardings.map(({ sample }) => sample)]));
   if (problems.length > 0) return invalid(...problems);
   const misfits = components.flatMap((one, index) =>
     fitProblems(one, components, existing.components).map(

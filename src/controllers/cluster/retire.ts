@@ -67,11 +67,11 @@ export async function terminate(
   await store.setStatus(Cluster, cluster, statusOf(cluster, units, {}));
 }
 
-/** Kept volumes keep their credentials. */
+/** Kept volumes keep their credentials, and their CA. */
 async function deleteSharedSecrets(store: Store, { metadata: { name, namespace } }: Cluster): Promise<void> {
   const secrets = store
     .within(Secret, scopeOf(namespace, name))
-    .filter(({ metadata }) => metadata.labels?.[LABEL.account]);
+    .filter(({ metadata }) => metadata.labels?.[LABEL.account] ?? metadata.annotations?.[ANNOTATION.authorityLifetime]);
   if (secrets.length === 0) return;
   const kept = await store.client.list(Claim, { namespace, labelSelector: selectorOf(clusterLabels(name)) });
   if (kept.length === 0) await Promise.all(secrets.map((secret) => store.delete(Secret, secret)));

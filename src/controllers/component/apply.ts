@@ -39,7 +39,10 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
     converge(store, resolved, Service, servicesOf(resolved, members)),
     converge(store, resolved, DisruptionBudget, budgetsOf(resolved, members)),
 
-    forgetFormerPasswords(store, members.every(({ pod, change }) => pod && change === 'none') ? stored.secrets : []),
+    forgetFormerPasswords(
+      store,
+      situation.tls.stamps && members.every(({ pod, change }) => pod && change === 'none') ? stored.secrets : [],
+    ),
   );
 }
 
@@ -62,10 +65,11 @@ function podsToCreate({
   resolved: { spec, definition },
   members,
   credentials,
+  tls,
   view,
   informed,
 }: Situation): MemberState[] {
-  if (spec.stop || !credentials) return [];
+  if (spec.stop || !credentials || !tls.stamps) return [];
   // A member that is leaving comes back for as long as the engine counts on it: its vote may be what the rest lack.
   const isNeeded = ({ fate, counted }: MemberState) => fate !== 'leave' || (counted ?? (informed && !view.available));
   const missing = members.filter(

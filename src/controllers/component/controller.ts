@@ -10,6 +10,8 @@ import type { Catalogue } from '../definitions/catalogue.ts';
 import { onDefinitionChange } from '../definitions/controller.ts';
 import { same } from '../digest.ts';
 import { failuresOf, isRace } from '../store.ts';
+import { ensureCertificates, type Upkeep } from '../tls/ensure.ts';
+import { followTrust } from '../tls/trust.ts';
 import { ensureAccounts } from './accounts.ts';
 import { start } from './act.ts';
 import { apply } from './apply.ts';
@@ -61,6 +63,7 @@ function subscribe(context: Context, enqueue: (key: string) => void): void {
     for (const { metadata } of component ? siblingsOf(context, component) : []) enqueue(keyOf(metadata));
   };
   monitors.onNews(enqueueWithSiblings);
+  followTrust(store, enqueue);
   store
     .cache(Component)
     .onChange((current, previous) =>
@@ -102,6 +105,9 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
   const errors = await failuresOf(ensureAccounts(store, resolved), ensureOverrides(store, resolved));
 
   const situation = observe(context, resolved, monitor);
+  let upkeep: Upkeep = {};
+  errors.push(...(await failuresOf(ensureCertificates(context, situation).then((found) => (upkeep = found)))));
+  monitor.reloader.follow(store, situation);
   const unrecorded = await failuresOf(writeRecord(store, resolved, situation.record));
   const recorded = unrecorded.length === 0;
   errors.push(...(recorded ? await apply(store, situation) : unrecorded));
@@ -116,7 +122,12 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
     : 'message' in decision
       ? monitor.stepper.troubleWith(decision.message)
       : undefined;
-  const progress = { decision, error, silenceOf: (member: string) => monitor.silenceOf(member) };
+  const progress = {
+    decision,
+    error: error ?? monitor.reloader.trouble,
+    upkeep,
+    silenceOf: (member: string) => monitor.silenceOf(member),
+  };
   const status = statusOf(situation, progress);
   if (situation.informed) {
     const { overrides } = situation.stored;
@@ -126,7 +137,7 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
   }
   if (errors.length > 0) throw errors[0];
   return {
-    requeueAfterMs: status.phase === 'Running' || status.phase === 'Stopped' ? undefined : UNSETTLED_RECHECK_MS,
+    requeueAfterMs: status.phase === 'Running' || status.phase === 'Stopped' ? upkeep.recheckMs : UNSETTLED_RECHECK_MS,
   };
 }
 

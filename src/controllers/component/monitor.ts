@@ -5,6 +5,7 @@ import { messageOf } from '../../api/problems.ts';
 import type { Driver, Engine, Group, Peer, Report, Reports } from '../../engines/engine.ts';
 import type { PodAccess } from '../../kube/pod-access.ts';
 import { Stepper } from '../stepper.ts';
+import { Reloader } from '../tls/reloader.ts';
 
 const STEADY_MS = 5000;
 const FASTEST_MS = 50;
@@ -34,6 +35,7 @@ export class Monitor {
   readonly engine: Engine;
   readonly driver: Driver;
   readonly stepper: Stepper;
+  readonly reloader: Reloader;
   /** The digest of parameters that a server has rejected, and its words. */
   refusal?: { readonly digest: string; readonly message: string };
   readonly #notify: () => void;
@@ -46,6 +48,7 @@ export class Monitor {
     this.#notify = notify;
     this.stepper = new Stepper(() => this.refresh(), notify);
     this.driver = engine.connect({ ...access, changed: (name) => this.#stir(name) });
+    this.reloader = new Reloader(notify);
   }
 
   /** Follows the group's present pods, and forgets what their predecessors said. */
@@ -92,6 +95,7 @@ export class Monitor {
 
   close(): void {
     for (const name of this.#watches.keys()) this.#forget(name);
+    this.reloader.close();
     this.driver.close();
   }
 

@@ -1,6 +1,7 @@
 // Builds a member's pod.
 import { type Affinity, type Container, Pod, type Volume } from '../../api/core.ts';
 import { ANNOTATION, componentLabels, LABEL } from '../../api/labels.ts';
+import { certificateVolumesOf, mountsOf } from '../tls/wanted.ts';
 import { secretName } from './accounts.ts';
 import { claimName } from './claims.ts';
 import { type Configuration, fileVolumesOf } from './files.ts';
@@ -42,6 +43,7 @@ export function podOf(resolved: Resolved, member: Enrolled, configuration: Confi
     [ANNOTATION.memberId]: String(member.id),
     [ANNOTATION.revision]: revisions.pod,
     [ANNOTATION.resources]: revisions.resources,
+    ...revisions.stamps,
     [ANNOTATION.configRevision]: configuration.revision,
   };
 
@@ -87,6 +89,7 @@ function containerOf(resolved: Resolved, blueprint: Blueprint, container: Contai
     ...container,
     image: blueprint.release.images[container.name] ?? container.image,
     env: mergeByName(fromEngine, container.env, blueprint.env),
+    volumeMounts: mountsOf(resolved, container),
     resources: isMain ? resourcesOf(container, blueprint) : container.resources,
   };
 }
@@ -112,6 +115,7 @@ function volumesOf(
       .blueprintOf(template)
       .claims.map((name) => ({ name, persistentVolumeClaim: { claimName: claimName(name, pod) } })),
     fileVolumesOf(resolved, configuration),
+    certificateVolumesOf(resolved),
   );
 }
 

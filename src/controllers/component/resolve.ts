@@ -6,6 +6,7 @@ import { type Checked, invalid, messageOf, valid } from '../../api/problems.ts';
 import type { Engine, Provisions } from '../../engines/engine.ts';
 import { engineOf } from '../../engines/engines.ts';
 import { type Catalogue, type Offer, type Release, releaseOf, whyMissing } from '../definitions/catalogue.ts';
+import { purposesOf } from '../tls/wanted.ts';
 import { type Instance, instancesOf } from './instances.ts';
 import { type ParameterFile, parameterFilesOf } from './parameters.ts';
 import { problemsOf } from './validate.ts';
@@ -104,6 +105,7 @@ function blueprint(offer: Offer, spec: Component['spec'], template?: InstanceTem
     firstMemberId: template?.firstMemberId,
     podOverrides: template?.podOverrides,
     claimTemplates,
+    certificates: purposesOf(spec),
     claims: claimTemplates.map(({ name }) => name).toSorted(),
   });
 }

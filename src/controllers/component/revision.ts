@@ -13,6 +13,8 @@ export interface Revisions {
   /** Of all that only a new pod can change. */
   readonly pod: string;
   readonly resources: string;
+  /** The annotations that say which certificates it starts with. */
+  readonly stamps?: Readonly<Record<string, string>>;
 }
 
 /** `resizing`: the node is still carrying out a resize. */

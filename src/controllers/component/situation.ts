@@ -6,6 +6,7 @@ import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import { failureOf, isRunning, unreadyFor } from '../../api/pod-state.ts';
 import type { Driver, Fate, Group, Member, MemberView, Peer, Reports, View } from '../../engines/engine.ts';
 import { annotationOf } from '../annotation.ts';
+import { remedyFor, type Standing, standingOf } from '../tls/standing.ts';
 import { type Credentials, credentialsOf } from './accounts.ts';
 import { exposureOf, externalServices } from './exposure.ts';
 import { type Configuration, configurationOf } from './files.ts';
@@ -33,6 +34,7 @@ export interface Intent {
   readonly record: ComponentRecord;
   readonly choice: Choice;
   readonly credentials?: Credentials;
+  readonly tls: Standing;
   readonly configuration: Configuration;
   readonly group: Omit<Group, 'members'> & { readonly members: readonly (Member & Enrolled)[] };
 }
@@ -42,6 +44,8 @@ export interface MemberState extends Member, MemberView {
   readonly claims: readonly Claim[];
   readonly revisions: Revisions;
   readonly change: Change;
+  /** Whether it has new certificates to load, which takes no restart. */
+  readonly reload?: boolean;
   /** Whether its data is to be thrown away and fetched again from the others. */
   readonly discard: boolean;
   /** The claims that are lost, deleted or to be rebuilt. Losing one is no reason to throw the others away. */
@@ -72,6 +76,7 @@ export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: stri
   const choice = chooseParameters(resolved, stored);
   const record = enrol(resolved, stored, pickParameters(files, choice.inForce, 'dynamic'));
   const credentials = credentialsOf(resolved, stored.secrets);
+  const tls = standingOf(resolved, stored.secrets, stored.pods);
   const wanted = new Set(instances.map(({ name }) => name));
   const pods = new Map(stored.pods.map((pod) => [pod.metadata.name, pod]));
   const external = externalServices(servicesOf(resolved, record.members));
@@ -87,6 +92,7 @@ export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: stri
       ? { ...pickParameters(files, choice.inForce, 'static'), ...record.founding }
       : choice.inForce,
     accounts: credentials?.accounts ?? {},
+    certificates: tls.certificates,
     members: record.members.map((member) => ({
       ...member,
       host: `${member.name}.${headlessName(resolved, member.template)}.${namespace}.svc.${clusterDomain}`,
@@ -96,11 +102,11 @@ export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: stri
       exposed: exposed(member.name),
     })),
   };
-  return { resolved, stored, record, choice, credentials, group, configuration: configurationOf(resolved, group) };
+  return { resolved, stored, record, choice, credentials, tls, group, configuration: configurationOf(resolved, group) };
 }
 
 export function situationOf(intent: Intent, { driver, reports, informed }: Heard, now: number): Situation {
-  const { resolved, stored, group, configuration, credentials } = intent;
+  const { resolved, stored, group, configuration, credentials, tls } = intent;
   const view = driver.view(group, reports);
   const doomed = new Set(annotationOf(resolved.component, ANNOTATION.rebuild, rebuildRequest)?.uids);
   const isDoomed = ({ metadata }: Pod | Claim) => doomed.has(metadata.uid ?? '');
@@ -113,6 +119,7 @@ export function situationOf(intent: Intent, { driver, reports, informed }: Heard
       byTemplate.get(template) ??
       revisionsOf(resolved, resolved.blueprintOf(template), configuration.revision, credentials?.stamp ?? '');
     byTemplate.set(template, revisions);
+    const remedy = remedyFor(resolved, tls, pod);
     const seen = view.members.get(name);
     const stalled = pod && isRunning(pod) && !seen?.serving && unreadyFor(pod, now) > PATIENCE_MS;
     const doomedClaims = claims.filter(
@@ -122,10 +129,11 @@ export function situationOf(intent: Intent, { driver, reports, informed }: Heard
       ...member,
       ...seen,
       claims,
-      revisions,
       hasOlderFiles: pod && pod.metadata.annotations?.[ANNOTATION.configRevision] !== configuration.revision,
+      revisions: { ...revisions, stamps: tls.stamps },
+      reload: remedy === 'reload',
       serving: seen?.serving && !pod?.metadata.deletionTimestamp,
-      change: pod && credentials ? changeOf(pod, revisions) : 'none',
+      change: !pod || !credentials || !tls.stamps ? 'none' : remedy === 'restart' ? remedy : changeOf(pod, revisions),
       doomedClaims,
       discard: doomedClaims.length > 0 || (pod !== undefined && isDoomed(pod)),
       failure:

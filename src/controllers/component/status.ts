@@ -7,6 +7,8 @@ import type { ComponentParameterStatus } from '../../api/parameters.ts';
 import { isReady, isRunning, unreadyFor, whyUnscheduled } from '../../api/pod-state.ts';
 import { listOf } from '../../api/problems.ts';
 import { accepted, conditionsOf } from '../conditions.ts';
+import type { Upkeep } from '../tls/ensure.ts';
+import { certificateConditions, whatIsUnloaded } from '../tls/status.ts';
 import { whyStillGrowing } from './claims.ts';
 import type { Decision } from './decide.ts';
 import { allRunParameters } from './parameter-trial.ts';
@@ -21,6 +23,7 @@ export interface Progress {
   readonly decision: Decision;
   /** What the API server or the engine refused. */
   readonly error?: string;
+  readonly upkeep?: Upkeep;
   readonly silenceOf: (member: string) => string | undefined;
 }
 
@@ -38,7 +41,7 @@ export function statusOf(situation: Situation, progress: Progress): ComponentSta
   const phase = phaseOf(situation, pending === undefined, failed.length > 0);
   const serving = members.filter((member) => member.serving).length;
   const { kind } = progress.decision;
-  const remark = whatIsHeldBack(situation);
+  const remark = progress.upkeep?.problem ?? whatIsHeldBack(situation);
   return {
     observedGeneration: component.metadata.generation,
     phase,
@@ -75,6 +78,7 @@ export function statusOf(situation: Situation, progress: Progress): ComponentSta
         reason: choice.refusal?.phase ?? 'Accepted',
         message: choice.refusal?.message ?? '',
       },
+      ...certificateConditions(progress.upkeep),
     ]),
   };
 }
@@ -113,7 +117,7 @@ function phaseOf(
 }
 
 /** Undefined once the component is as its spec says. */
-function whatIsPending(situation: Situation, { decision, error, silenceOf }: Progress): string | undefined {
+function whatIsPending(situation: Situation, { decision, error, upkeep, silenceOf }: Progress): string | undefined {
   const { resolved, members, stored, group, now } = situation;
   if (error) return error;
   if (decision.kind !== 'done' && decision.kind !== 'wait') return decision.message;
@@ -122,6 +126,7 @@ function whatIsPending(situation: Situation, { decision, error, silenceOf }: Pro
     .map(({ metadata }) => metadata.name);
   if (stopping.length > 0) return `Waiting for ${listOf(stopping.toSorted(), 'and')} to stop`;
   if (resolved.spec.stop) return undefined;
+  if (!situation.tls.stamps) return upkeep?.problem ?? 'Waiting for a certificate';
 
   const idle = members.filter(({ serving, fate }) => !serving && fate !== 'leave');
   for (const { name, pod, failure } of idle) {
@@ -145,7 +150,8 @@ function whatIsPending(situation: Situation, { decision, error, silenceOf }: Pro
     ...members.filter(({ fate, discard }) => fate === 'leave' || discard),
     ...dueForChange(resolved, members),
   ];
-  return due[0] ? `Waiting to change ${due[0].name}` : stored.claims.map(whyStillGrowing).find(Boolean);
+  if (due[0]) return `Waiting to change ${due[0].name}`;
+  return whatIsUnloaded(situation, upkeep) ?? stored.claims.map(whyStillGrowing).find(Boolean);
 }
 
 /** Why a component that Keelson is done with still differs from what was asked. */

@@ -2,6 +2,7 @@
 import { LABEL } from '../../api/labels.ts';
 import { choices } from '../../api/problems.ts';
 import { amountOf } from '../../api/quantity.ts';
+import { tlsProblems } from '../tls/wanted.ts';
 import { inputProblems } from './inputs/check.ts';
 import { passwordProblem } from './password.ts';
 import { checkParameters, layerParameters } from './parameters.ts';
@@ -18,6 +19,7 @@ export function problemsOf(resolved: Resolved): string[] {
     ...sizeProblems(resolved),
     ...nameProblems(resolved),
     ...referenceProblems(resolved),
+    ...tlsProblems(resolved),
     ...inputProblems(resolved),
     ...own,
     ...(spec.instances ?? []).flatMap(({ name }, index) =>

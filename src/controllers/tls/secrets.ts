@@ -1,0 +1,47 @@
+// Reads the Secrets that an issuer names. Most are not in the caches, so they are asked for again every few seconds.
+import { Secret } from '../../api/core.ts';
+import { keyOf, type Ref } from '../../api/kind.ts';
+import type { Store } from '../store.ts';
+
+export const POLL_MS = 5000;
+
+/** The issuer cannot be used as it is. The message is for the status. */
+export class IssuerProblem extends Error {}
+
+export const textOf = ({ data }: Secret, key: string): string => Buffer.from(data?.[key] ?? '', 'base64').toString();
+
+export const dataOf = (texts: Readonly<Record<string, string>>): Record<string, string> =>
+  Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, Buffer.from(text).toString('base64')]));
+
+/** So that a thousand shards which name one Secret ask for it once. */
+const recent = new WeakMap<Store, Map<string, Promise<Secret | undefined>>>();
+
+export function readSecret(store: Store, ref: Ref): Promise<Secret | undefined> {
+  const cached = store.get(Secret, ref);
+  if (cached) return Promise.resolve(cached);
+  const answers = recent.get(store) ?? new Map<string, Promise<Secret | undefined>>();
+  recent.set(store, answers);
+  const known = answers.get(keyOf(ref));
+  if (known) return known;
+  const answer = store.client.get(Secret, ref);
+  answers.set(keyOf(ref), answer);
+  setTimeout(() => answers.delete(keyOf(ref)), POLL_MS / 2).unref();
+  return answer;
+}
+
+/** `consent` is the annotation in which a Secret of another namespace must list `home`. */
+export async function referredSecret(
+  store: Store,
+  home: string,
+  { name, namespace: given }: Ref,
+  consent: string,
+): Promise<Secret> {
+  const namespace = given || home;
+  const secret = await readSecret(store, { namespace, name });
+  const allowed = secret?.metadata.annotations?.[consent]?.split(',').map((entry) => entry.trim()) ?? [];
+  // One message for both cases, so that it does not reveal which Secrets another namespace has.
+  if (namespace !== home && !allowed.includes(home) && !allowed.includes('*'))
+    throw new IssuerProblem(`Secret ${namespace}/${name} must exist and list "${home}" in its annotation ${consent}`);
+  if (!secret) throw new IssuerProblem(`Secret ${namespace}/${name} does not exist`);
+  return secret;
+}

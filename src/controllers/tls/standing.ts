@@ -1,0 +1,45 @@
+// The certificates that a component has, which of its pods have loaded them, and what to say about that. Pure.
+import type { Pod, Secret } from '../../api/core.ts';
+import { ANNOTATION } from '../../api/labels.ts';
+import { certificateSecretName, type Purpose, PURPOSES } from '../../api/tls.ts';
+import { type Certificates, hasCertificate } from '../../engines/tls.ts';
+import type { Resolved } from '../component/resolve.ts';
+import { certificateOf, holdingIn, stampOf } from './holding.ts';
+import { purposesOf } from './wanted.ts';
+
+export interface Standing {
+  /** For the driver. One that is no longer asked for is there for as long as a pod has it. */
+  readonly certificates: Certificates;
+  /** The annotations of a pod that has loaded all that is asked for. Absent until every Secret is there. */
+  readonly stamps?: Readonly<Record<string, string>>;
+}
+
+export const secretFor = ({ name }: Resolved, purpose: Purpose, secrets: readonly Secret[]): Secret | undefined =>
+  secrets.find(({ metadata }) => metadata.name === certificateSecretName(name, purpose));
+
+export function standingOf(resolved: Resolved, secrets: readonly Secret[], pods: readonly Pod[]): Standing {
+  const wanted = purposesOf(resolved.spec);
+  const held = PURPOSES.flatMap((purpose) => {
+    const isUsed = wanted.includes(purpose) || pods.some((pod) => hasCertificate(pod, purpose));
+    const holding = isUsed && holdingIn(secretFor(resolved, purpose, secrets));
+    return holding ? [{ purpose, holding }] : [];
+  });
+  const stamps = held
+    .filter(({ purpose }) => wanted.includes(purpose))
+    .map(({ purpose, holding }) => [ANNOTATION.certificate[purpose], stampOf(holding, resolved.engine.tls?.reloads)]);
+  return {
+    certificates: Object.fromEntries(held.map(({ purpose, holding }) => [purpose, certificateOf(holding)])),
+    stamps: stamps.length === wanted.length ? (Object.fromEntries(stamps) as Standing['stamps']) : undefined,
+  };
+}
+
+/** What it takes for a pod to serve the present certificates, if it does not. */
+export function remedyFor({ engine }: Resolved, { stamps }: Standing, pod?: Pod): 'reload' | 'restart' | undefined {
+  if (!pod || !stamps) return undefined;
+  const outdated = Object.values(ANNOTATION.certificate).filter(
+    (key) => pod.metadata.annotations?.[key] !== stamps[key],
+  );
+  if (outdated.length === 0) return undefined;
+  const isMounted = outdated.every((key) => stamps[key] && pod.metadata.annotations?.[key]);
+  return isMounted && engine.tls?.reloads ? 'reload' : 'restart';
+}
