@@ -939,6 +939,9 @@ spec:
                 configRevision:
                   description: The revision of the static parameters that members should run.
                   type: string
+                dataVersion:
+                  description: The version of the stored data's format, for an engine that has one.
+                  type: string
                 members:
                   description: Each member, as last observed.
                   type: array

@@ -29,6 +29,7 @@ const status = z.strictObject({
   phase: componentPhase.optional(),
   message: textMap('What is wrong, by pod.'),
   configRevision: text('The revision of the static parameters that members should run.'),
+  dataVersion: text("The version of the stored data's format, for an engine that has one."),
   members: z.array(member).optional().describe('Each member, as last observed.'),
   conditions,
 });

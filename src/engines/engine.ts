@@ -136,6 +136,8 @@ export interface View {
   readonly available: boolean;
   readonly leader?: string;
   readonly members: ReadonlyMap<string, MemberView>;
+  /** The version of the stored data's format, if that limits which versions of the engine may be asked for. */
+  readonly dataVersion?: string;
   /** Replaces the group's memory, before any step is taken. Each change costs a write, so keep it small and still. */
   readonly memory?: Memory;
 }
@@ -193,6 +195,9 @@ export interface Outline {
   readonly spec: Component['spec'];
   /** Those in its `configs`. */
   readonly parameters: Parameters;
+  readonly topology?: string;
+  /** What its view last showed. */
+  readonly dataVersion?: string;
 }
 
 export interface Engine {
@@ -220,6 +225,10 @@ export interface Engine {
   readonly setOnce?: readonly string[];
   /** Whether the data is kept elsewhere, so that a member needs no volume and nothing is lost with its pod. */
   readonly holdsNoData?: boolean;
+  /** The engine of the Cluster's component whose accounts, passwords included, are this one's too. */
+  readonly accountsFrom?: string;
+  /** Whether clients reach the Cluster's other components through this one. */
+  readonly isEntrance?: boolean;
   connect(link: Link): Driver;
   /**
    * The command that runs the engine's own client in a member's first container, with the user's words at its end.

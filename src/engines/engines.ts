@@ -3,6 +3,7 @@ import type { ComponentDefinition } from '../api/kinds.ts';
 import { LABEL } from '../api/labels.ts';
 import type { Engine } from './engine.ts';
 import { hbaseEngines } from './hbase/hbase.ts';
+import { mongodbEngines } from './mongodb/mongodb.ts';
 import { plain } from './plain/plain.ts';
 import { clusterEngine } from './redis/cluster/cluster.ts';
 import { FLAVOURS } from './redis/flavours.ts';
@@ -13,6 +14,7 @@ export const ENGINES: readonly Engine[] = [
   zookeeper,
   ...replicatedEngines,
   ...FLAVOURS.map(clusterEngine),
+  ...mongodbEngines,
   ...hbaseEngines,
 ];
 

@@ -1,6 +1,7 @@
 // `keelson cluster connect` and `logs`, which each reach into one member's pod.
 import { pipeline } from 'node:stream/promises';
 import { Pod } from '../../api/core.ts';
+import type { ComponentDefinition } from '../../api/kinds.ts';
 import { isRunning } from '../../api/pod-state.ts';
 import { engineOf } from '../../engines/engines.ts';
 import { exec } from '../../kube/exec.ts';
@@ -32,11 +33,17 @@ export function pickMember(found: Survey, { instance, component }: MemberFlags):
   return leadersOf(found, parts)[0] ?? instances.find(({ member }) => member.serving) ?? instances[0];
 }
 
-async function reach(name: string, flags: MemberFlags) {
+/** The component through which clients reach the others, if there is one. */
+function entranceOf(found: Survey): string | undefined {
+  const isEntrance = (definition?: ComponentDefinition) => definition && engineOf(definition)?.isEntrance;
+  return found.parts.find(({ components }) => isEntrance(definitionOf(found, components[0])))?.name;
+}
+
+async function reach(name: string, flags: MemberFlags, prefer?: typeof entranceOf) {
   const session = await openSession(flags);
   const { client, namespace } = session;
   const found = await survey(session, name);
-  const instance = pickMember(found, flags);
+  const instance = pickMember(found, flags.instance ? flags : { component: flags.component ?? prefer?.(found) });
   const pod = instance && (await client.get(Pod, { namespace, name: instance.member.name }));
   if (!instance || !pod)
     throw new Error(`${instance?.member.name ?? name} has no pod; the Cluster is ${headlineOf(found.cluster)}`);
@@ -54,7 +61,7 @@ export async function logs(name: string, flags: LogFlags): Promise<void> {
 }
 
 export async function connect(name: string, words: readonly string[], flags: MemberFlags): Promise<void> {
-  const { session, pod, title, definition } = await reach(name, flags);
+  const { session, pod, title, definition } = await reach(name, flags, entranceOf);
   const command = definition && engineOf(definition)?.client?.(words);
   if (!command) {
     const shell = `${session.kubectl(`exec -it ${pod.metadata.name}`)} -- sh`;

@@ -15,7 +15,7 @@ import { terminate } from './retire.ts';
 import { generationOf } from './rollout.ts';
 import type { ResolvedSharding } from './sharding.ts';
 import { type Findings, statusOf } from './status.ts';
-import { unitsOf, unitsOfExisting } from './units.ts';
+import { unitNameOf, unitsOf, unitsOfExisting } from './units.ts';
 
 const HELD = 'The Cluster was deleted, but its terminationPolicy is DoNotTerminate; set it to Delete to let it go';
 /** A drain's budget runs out without any event to say so. */
@@ -91,7 +91,8 @@ function subscribe({ store, monitors }: Context, enqueue: (key: string) => void)
   }
   monitors.onNews((ref) => {
     const component = store.get(Component, ref);
-    if (component && isShard(component)) enqueueClusterOf(component);
+    const name = component?.metadata.labels?.[LABEL.cluster] ?? '';
+    if (component && store.get(Cluster, { ...ref, name })?.spec.shardings?.length) enqueueClusterOf(component);
   });
   onDefinitionChange(store, () =>
     store
@@ -107,7 +108,9 @@ export function existingOf(store: Store, { metadata }: Cluster): Existing {
   return {
     components: components.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
     claims: store.cache(Claim).byIndex('cluster', scope),
-    secrets: store.within(Secret, scope),
+    secrets: [undefined, ...components.filter((one) => !isShard(one)).map(unitNameOf)].flatMap((component) =>
+      store.within(Secret, scopeOf(metadata.namespace, metadata.name, component)),
+    ),
   };
 }
 

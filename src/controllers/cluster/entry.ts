@@ -15,7 +15,7 @@ import { definitionNameOf } from './topology.ts';
 export interface Existing {
   readonly components: readonly Component[];
   readonly claims: readonly Claim[];
-  /** Those that the shards of a sharding share. */
+  /** Those that the shards of a sharding share, and those of the components that are not shards. */
   readonly secrets?: readonly Secret[];
 }
 

@@ -3,8 +3,10 @@ import { type Drain, drain as drainSchema } from '../../api/component.ts';
 import { type Cluster, Component } from '../../api/kinds.ts';
 import { ANNOTATION } from '../../api/labels.ts';
 import { listOf } from '../../api/problems.ts';
+import type { Peer } from '../../engines/engine.ts';
 import type { Holding, Shard, Sharder } from '../../engines/sharder.ts';
 import { annotationOf } from '../annotation.ts';
+import { asPeers, unshardedOf } from '../component/peers.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context } from '../controller.ts';
 import { same } from '../digest.ts';
@@ -32,6 +34,8 @@ export class Resharding {
   readonly #stepper: Stepper;
   #cluster?: Cluster;
   #components: readonly Component[] = [];
+  /** The Cluster's components that are not shards. */
+  #others: readonly Component[] = [];
   /** The pods that the present step has dialled. */
   readonly #touched = new Set<string>();
   /** Whether there has been a pause in the steps, in which members are not probed thoroughly. */
@@ -57,6 +61,7 @@ export class Resharding {
     const leavers = live.filter(({ leaving }) => leaving).map(({ component }) => component);
     this.#cluster = cluster;
     this.#components = live.map(({ component }) => component);
+    this.#others = unshardedOf(store, cluster.metadata.namespace, cluster.metadata.name);
     const sharder = this.#sharder;
     if (!sharder) {
       await retire(store, cluster, leavers, 'whenScaled');
@@ -77,7 +82,7 @@ export class Resharding {
     const shards = this.#shards(fates);
     if (!shards) return { pending: 'Waiting to hear from every shard', uninformed: true };
 
-    const holdings = leavers.length > 0 ? sharder.holdings(shards) : new Map<string, Holding>();
+    const holdings = leavers.length > 0 ? sharder.holdings(shards, this.#peers()) : new Map<string, Holding>();
     const heldBy = ({ metadata }: Component) => describe(holdings.get(metadata.name));
     await Promise.all(
       leavers.map((component) =>
@@ -94,8 +99,8 @@ export class Resharding {
       this.#stepper.run(message, async () => {
         await this.#refresh();
         const now = this.#shards(fates) ?? [];
-        const again = sharder.holdings(now);
-        await sharder.awaitCopies(now);
+        const again = sharder.holdings(now, this.#peers());
+        await sharder.awaitCopies(now, this.#peers());
         await retire(
           store,
           cluster,
@@ -107,7 +112,7 @@ export class Resharding {
       return { pending: this.#stepper.troubleWith(message) ?? message };
     }
 
-    const move = sharder.converge(shards);
+    const move = sharder.converge(shards, this.#peers());
     if (move.kind === 'step') {
       // A step may use a connection that is already open, which the lease's guard on the client would not stop.
       store.client.checkWrite();
@@ -144,8 +149,14 @@ export class Resharding {
     return shards.length === this.#components.length ? shards : undefined;
   }
 
-  async #refresh(components = this.#components): Promise<void> {
-    await Promise.all(components.flatMap(({ metadata }) => this.#context.monitors.get(metadata)?.refresh() ?? []));
+  #peers(): Peer[] {
+    return asPeers(this.#context, this.#others);
+  }
+
+  async #refresh(shards = this.#components): Promise<void> {
+    await Promise.all(
+      [...shards, ...this.#others].flatMap(({ metadata }) => this.#context.monitors.get(metadata)?.refresh() ?? []),
+    );
   }
 
   /** A step outdates the reports of the shards that took part. One that reached none was waiting for news from any. */
@@ -153,8 +164,9 @@ export class Resharding {
     const touched = this.#components.filter(({ metadata }) =>
       this.#context.monitors.get(metadata)?.heard?.group.members.some(({ name }) => this.#touched.has(name)),
     );
+    const reachedAny = this.#touched.size > 0;
     this.#touched.clear();
-    await this.#refresh(touched.length > 0 ? touched : this.#components);
+    await this.#refresh(reachedAny ? touched : this.#components);
   }
 
   /** Progress is kept on the shard that it concerns, so no object grows with their number. */

@@ -10,6 +10,7 @@ import type { Catalogue } from '../definitions/catalogue.ts';
 import { disagreements } from '../tls/wanted.ts';
 import { type Existing, resolveEntry } from './entry.ts';
 import { fitProblems } from './fit.ts';
+import { withLentAccounts } from './lent-accounts.ts';
 import { clusterServicesOf } from './services.ts';
 import { type ResolvedSharding, resolveSharding } from './sharding.ts';
 import { entriesOf, topologyOf } from './topology.ts';
@@ -51,7 +52,7 @@ export function resolveCluster(
     return result.ok ? [result.value] : [];
   };
   const setting = { cluster, catalogue, existing, topology: topology.value?.name };
-  const components = entries.value.components.flatMap(({ spec, reference, field }) => {
+  const alone = entries.value.components.flatMap(({ spec, reference, field }) => {
     const before = existing.components.find(({ metadata }) => metadata.labels?.[LABEL.component] === spec.name);
     const resolved = resolveEntry(setting, spec, reference, before);
     const needsSharding = resolved.ok && resolved.value.engine.shard;
@@ -62,8 +63,12 @@ export function resolveCluster(
         : resolved,
     );
   });
+  const components = alone.flatMap((one) => {
+    const { field = '' } = entries.value.components.find(({ spec }) => spec.name === one.shortName) ?? {};
+    return collect(field, withLentAccounts(one, alone, existing));
+  });
   const shardings = entries.value.shardings.flatMap(({ spec, reference, field }) =>
-    collect(field, resolveSharding(setting, spec, reference)),
+    collect(field, resolveSharding(setting, spec, reference, components)),
   );
   const pods = components.flatMap(({ instances }) => instances.map(({ name }) => name)).toSorted();
   const twin = pods.find((name, index) => name === pods[index + 1]);

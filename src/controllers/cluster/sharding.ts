@@ -9,6 +9,8 @@ import { accountsOf, slugOf } from '../component/accounts.ts';
 import { mergeByName, resolveComponent, type Resolved } from '../component/resolve.ts';
 import { isBuiltIn, matches, whyMissing } from '../definitions/catalogue.ts';
 import { resolveEntry, type Setting } from './entry.ts';
+import { fitProblems } from './fit.ts';
+import { withLentAccounts } from './lent-accounts.ts';
 import { type ShardName, shardNamesOf } from './shard-names.ts';
 
 export interface ResolvedSharding {
@@ -24,7 +26,12 @@ export interface ResolvedSharding {
   readonly sharedAccounts: readonly { readonly account: AccountSpec; readonly secret: string }[];
 }
 
-export function resolveSharding(setting: Setting, spec: ShardingSpec, reference: string): Checked<ResolvedSharding> {
+export function resolveSharding(
+  setting: Setting,
+  spec: ShardingSpec,
+  reference: string,
+  components: readonly Resolved[],
+): Checked<ResolvedSharding> {
   const { cluster, catalogue, existing } = setting;
   const present = existing.components.filter(({ metadata }) => metadata.labels?.[LABEL.sharding] === spec.name);
   const definition = definitionOf(setting, spec, reference, present[0]);
@@ -56,16 +63,11 @@ export function resolveSharding(setting: Setting, spec: ShardingSpec, reference:
     } = spec.shardTemplates?.[index] ?? {};
     const entry = { ...spec.template, ...overrides, name: shard.shortName, offlineInstances: undefined };
     const before = running.get(shard.shortName) ?? present[0];
-    const resolved = resolveEntry(
-      setting,
-      entry,
-      spec.template.componentDef || definition.spec.template.compDef,
-      before,
-    );
-    if (!resolved.ok)
-      return invalid(
-        ...resolved.problems.map((problem) => `${index < 0 ? 'template' : `shardTemplates[${index}]`}.${problem}`),
-      );
+    const alone = resolveEntry(setting, entry, spec.template.componentDef || definition.spec.template.compDef, before);
+    const resolved = alone.ok ? withLentAccounts(alone.value, components, existing) : alone;
+    const problems = resolved.ok ? fitProblems(resolved.value, components, present) : resolved.problems;
+    if (!resolved.ok || problems.length > 0)
+      return invalid(...problems.map((problem) => `${index < 0 ? 'template' : `shardTemplates[${index}]`}.${problem}`));
     samples.set(shard.template, resolved.value);
   }
   const [sample] = samples.values();
@@ -82,7 +84,7 @@ export function resolveSharding(setting: Setting, spec: ShardingSpec, reference:
     secretRef: { name: secret },
     secretRefRevision: existing.secrets?.find(({ metadata }) => metadata.name === secret)?.metadata.resourceVersion,
   }));
-  const systemAccounts = mergeByName<AccountSpec>(spec.template.systemAccounts, copies);
+  const systemAccounts = mergeByName<AccountSpec>(sample.spec.systemAccounts, copies);
   return valid({
     name: spec.name,
     definition,

@@ -50,6 +50,7 @@ export function statusOf(situation: Situation, progress: Progress): ComponentSta
         ? Object.fromEntries(failed.slice(0, 8).map(({ name, failure = '' }) => [`Pod/${name}`, failure]))
         : undefined,
     configRevision: configuration.revision,
+    dataVersion: view.dataVersion,
     members: members.map(memberStatusOf),
     conditions: conditionsOf(component, [
       accepted(undefined),
@@ -87,7 +88,8 @@ export function statusOf(situation: Situation, progress: Progress): ComponentSta
 export function haltedStatus(component: Component, phase: ComponentPhase, problem: string): ComponentStatus {
   const progressing = { type: 'Progressing', holds: phase === 'Deleting', reason: phase, message: problem };
   const conditions = conditionsOf(component, phase === 'Deleting' ? [progressing] : [accepted(problem), progressing]);
-  return { observedGeneration: component.metadata.generation, phase, conditions };
+  const { dataVersion } = component.status ?? {};
+  return { observedGeneration: component.metadata.generation, phase, dataVersion, conditions };
 }
 
 function memberStatusOf({ name, role, serving = false, change, pod, fate, lag = 0 }: MemberState): MemberStatus {

@@ -5,11 +5,20 @@ import { addonImages } from './addons/recipe.ts';
 import { busybox, pause } from './busybox.ts';
 import { hbaseAndHadoop } from './hbase/recipe.ts';
 import type { Image, Recipe } from './image.ts';
+import { mongo } from './mongodb/recipe.ts';
 import { redisFamily } from './redis/recipe.ts';
 import { saveTag, storeImage } from './store.ts';
 import { zookeeper } from './zookeeper/recipe.ts';
 
-const recipes: readonly Recipe[] = [busybox, pause, zookeeper, ...redisFamily, ...hbaseAndHadoop, ...addonImages];
+const recipes: readonly Recipe[] = [
+  busybox,
+  pause,
+  zookeeper,
+  mongo,
+  ...redisFamily,
+  ...hbaseAndHadoop,
+  ...addonImages,
+];
 
 /** Completes a name as the container runtime does: `busybox` is `docker.io/library/busybox:latest`. */
 export function parseReference(reference: string): { repository: string; tag: string } {
