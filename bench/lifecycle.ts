@@ -22,6 +22,8 @@ export interface Workload {
   restartFloor(floor: Floor, cluster: Located): Promise<() => Promise<number>>;
 }
 
+type Floorless = Omit<Workload, 'floor' | 'restartFloor'>;
+
 const STEPS = [
   { row: 1, step: 'create', size: 3, work: 'create → Running and serving' },
   { row: 2, step: 'restart', size: 3, work: 'rolling restart' },
@@ -31,10 +33,10 @@ const STEPS = [
 
 const stepsFor = ({ rows }: Bench) => STEPS.filter(({ row }) => row === 1 || rows.includes(row));
 
-export async function* measureLifecycle(bench: Bench, workload: Workload): AsyncGenerator<Result> {
+export async function* measureLifecycle(bench: Bench, workload: Workload | Floorless): AsyncGenerator<Result> {
   const { namespace, operator, rows } = bench;
   // The floor is made of Keelson's pods, so it says nothing about another operator's.
-  const hasFloor = bench.floor && operator.name === 'Keelson';
+  const hasFloor = bench.floor && operator.name === 'Keelson' && 'floor' in workload;
   const rounds = await repeat(bench.repeats, async (round) => ({
     operator: await throughOperator(bench, workload, { namespace, name: `managed-${round}` }),
     floor: hasFloor ? await directly(bench, workload, { namespace, name: `floor-${round}` }) : [],
@@ -46,7 +48,7 @@ export async function* measureLifecycle(bench: Bench, workload: Workload): Async
   }
 }
 
-async function throughOperator(bench: Bench, workload: Workload, cluster: Located): Promise<Trial[]> {
+async function throughOperator(bench: Bench, workload: Floorless, cluster: Located): Promise<Trial[]> {
   const writes = {
     create: () => workload.create(cluster),
     restart: () => workload.annotate(cluster, { [ANNOTATION.restart]: new Date().toISOString() }),

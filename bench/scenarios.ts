@@ -3,6 +3,7 @@ import { Namespace } from '../src/api/core.ts';
 import { messageOf } from '../src/api/problems.ts';
 import { client, createNamespace, deleteNamespace, uniqueName } from '../test/support/sandbox.ts';
 import type { BenchedEngine } from './engine.ts';
+import { hbase } from './engines/hbase.ts';
 import { valkey } from './engines/valkey.ts';
 import { zookeeper } from './engines/zookeeper.ts';
 import { fleet } from './fleet.ts';
@@ -25,7 +26,11 @@ const SCENARIOS: readonly { rows: number[]; scenario: Scenario; firstEngineOnly?
 
 /** Stands beside the engines in `--engines`, but has scenarios of its own. */
 const SHARDS = { name: 'redis-shards', rows: [1, 2, 6] };
-const NAMES = [...Object.keys(ENGINES), SHARDS.name];
+const APART = [
+  { ...SHARDS, title: 'Redis shards', run: redisShards },
+  { name: 'hbase', rows: [1, 2], title: 'HBase', run: hbase },
+];
+const NAMES = [...Object.keys(ENGINES), ...APART.map(({ name }) => name)];
 
 export async function* runScenarios(
   settings: Settings,
@@ -38,8 +43,8 @@ export async function* runScenarios(
     throw new Error(`row 6 needs --engines ${SHARDS.name}`);
   const engines = names.flatMap((name) => ENGINES[name] ?? []);
   const isAsked = (rows: number[]) => rows.some((row) => settings.rows.includes(row));
-  if (names.includes(SHARDS.name) && isAsked(SHARDS.rows)) {
-    yield* inNamespace('Redis shards', (namespace) => redisShards({ ...settings, operator, namespace }));
+  for (const { title, run } of APART.filter(({ name, rows }) => names.includes(name) && isAsked(rows))) {
+    yield* inNamespace(title, (namespace) => run({ ...settings, operator, namespace }));
   }
   for (const { scenario, firstEngineOnly } of SCENARIOS.filter(({ rows }) => isAsked(rows))) {
     for (const engine of firstEngineOnly ? engines.slice(0, 1) : engines) {

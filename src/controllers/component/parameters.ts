@@ -90,14 +90,18 @@ export function checkParameters(files: readonly ParameterFile[], parameters: Par
   if (Object.keys(parameters).length === 0) return [];
   if (files.length === 0) return ['this component has no parameters'];
   return files.flatMap((file) => {
-    const { schema, rules, format, defaultValues: current, setOnce } = file;
-    const isGiven = (key: string) => setOnce?.[key] !== undefined && setOnce[key] === parameters[key];
+    const { schema, rules, format, defaultValues, setOnce = {} } = file;
+    // The value that the Cluster gave is checked like any other. Another, or its removal, is a change to it.
+    const isGiven = (key: string) => Object.hasOwn(setOnce, key) && setOnce[key] === parameters[key];
+    const overridden = Object.entries(setOnce).flatMap(([key, value]) =>
+      value && !isGiven(key) ? [[key, value] as const] : [],
+    );
     try {
       renderFile(files, file, parameters);
 
       return checkChanges(shareOf(files, file, parameters), {
         schema,
-        current,
+        current: overridden.length > 0 ? new Map([...defaultValues, ...overridden]) : defaultValues,
         immutable: rules.immutableParameters?.filter((key) => !isGiven(key)),
         ...format,
       });
