@@ -6,6 +6,7 @@ import type { Pod } from '../api/core.ts';
 import { ANNOTATION } from '../api/labels.ts';
 import { messageOf } from '../api/problems.ts';
 import { type Purpose, TLS_KEY, type TlsFiles } from '../api/tls.ts';
+import type { Group, Link } from './engine.ts';
 
 /** In PEM. */
 export interface KeyPair {
@@ -72,6 +73,21 @@ export async function secure(
   if (!fault) return socket;
   socket.destroy();
   throw new Error(`${host} shows a certificate that is not to be trusted: ${messageOf(fault)}`);
+}
+
+/** Dials a member, with TLS if its pod has a certificate. It never falls back to plain text for one that has. */
+export async function dialMember(
+  dial: Link['dial'],
+  { members, certificates }: Pick<Group, 'members' | 'certificates'>,
+  pod: Pod,
+  port: number,
+  signal: AbortSignal,
+): Promise<Duplex> {
+  if (!hasCertificate(pod)) return dial(pod, port, signal);
+  const { name } = pod.metadata;
+  if (!certificates?.server) throw new Error(`the Secret with the certificate of ${name} is missing`);
+  const host = members.find((member) => member.name === name)?.host ?? name;
+  return secure(await dial(pod, port, signal), certificates.server, host, signal);
 }
 
 /** In TLS 1.3 a server turns a client's certificate down only after the client has finished its handshake. */

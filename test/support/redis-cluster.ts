@@ -62,7 +62,7 @@ export const FOUR_SHARDS = { slots: [4096, 4096, 4096, 4096], nodes: 8 };
 const seconds = 600;
 
 /** Stores `keys` keys, and then writes more without pause. */
-export async function startClient(cluster: Located, keys: number) {
+export async function startClient(cluster: Located, keys: number, ca?: string) {
   const { namespace, name } = cluster;
   const entryPoints = [new URL('./redis-cluster-client.ts', import.meta.url).pathname];
   const bundle = await build({ entryPoints, bundle: true, minify: true, platform: 'node', write: false });
@@ -76,6 +76,7 @@ export async function startClient(cluster: Located, keys: number) {
       files: { 'client.cjs': bundle.outputFiles[0]?.text ?? '' },
       env: [
         { name: 'SEEDS', value: [0, 1, 2].map((shard) => `${name}-shard-00${shard}-headless`).join(' ') },
+        { name: 'CA', value: ca },
         { name: 'PASSWORD', value: (await accountOf(cluster, 'shard-000', 'default')).password },
       ],
     },

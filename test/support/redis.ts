@@ -40,7 +40,7 @@ export function replicationSpec(flavour: Flavour, fields: Fields = {}, sentinelF
 
 /** The pods of KubeBlocks' charts have no `PROGRAM`, and keep the password in a variable of their own. */
 function clientWith(chartPassword: string) {
-  const script = `REDISCLI_AUTH=\${REDISCLI_AUTH:-${chartPassword}} exec timeout 10 "\${PROGRAM:-redis}-cli" "$@"`;
+  const script = `REDISCLI_AUTH=\${REDISCLI_AUTH:-${chartPassword}} exec timeout 10 "\${PROGRAM:-redis}-cli" $CLI_TLS "$@"`;
   return async (pod: Located, ...words: string[]) => (await runInPod(pod, ['sh', '-c', script, 'sh', ...words])).trim();
 }
 

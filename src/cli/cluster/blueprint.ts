@@ -26,6 +26,7 @@ export interface Wishes extends Sizing {
   readonly volumesOnDelete?: 'Retain' | 'Delete';
   readonly nodeLabels?: Readonly<Record<string, string>>;
   readonly disableExporter?: 'true' | 'false';
+  readonly tls?: boolean;
   /** Each is `COMPONENT.FLAG=VALUE`. */
   readonly set?: readonly string[];
   /** The names of ServiceDescriptors, by the reference that each supplies. */
@@ -123,6 +124,7 @@ function componentOf(layout: Layout, slot: Slot, sizing: Sizing, wishes: Wishes)
     serviceVersion: sizing.version,
     replicas: sizing.replicas ?? usualReplicas(layout, slot),
     disableExporter: wishes.disableExporter && wishes.disableExporter === 'true',
+    tls: wishes.tls,
     // A CPU limit slows a server's start and its elections, so there is none unless one is asked for.
     resources: { requests: { cpu: cpu ?? '250m', memory }, limits: { ...(cpu && { cpu }), memory } },
     persistentVolumeClaimRetentionPolicy: { whenDeleted },

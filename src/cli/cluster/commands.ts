@@ -75,6 +75,7 @@ function registerLifecycle(cluster: Command): void {
     )
     .option('--node-labels <key=value,...>', 'run only on nodes that have these labels', labels)
     .addOption(booleanOption('--disable-exporter', "false adds the definition's metrics exporter"))
+    .option('--tls', 'serve TLS, with certificates that Keelson issues and renews')
     .option('--wait', 'follow it until it is running')
     .addOption(dryRunOption())
     .addOption(outputOption('json', 'yaml', 'name'))

@@ -4,6 +4,7 @@ import type { Kind, KubeObject } from '../../api/kind.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import { isReady } from '../../api/pod-state.ts';
 import { failuresOf, type Store } from '../store.ts';
+import { awaitsAddress } from '../tls/standing.ts';
 import { forgetFormerPasswords } from './accounts.ts';
 import { claimsOf, ensureClaim } from './claims.ts';
 import { configMapsOf } from './files.ts';
@@ -24,7 +25,7 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
     ConfigMap,
     configMapsOf(resolved, configuration, inUse, ownedFor(store, ConfigMap, resolved.component)),
   );
-  const toCreate = podsToCreate(situation);
+  const toCreate = podsToCreate(situation).filter((member) => !awaitsAddress(situation, member));
 
   return failuresOf(
     files,

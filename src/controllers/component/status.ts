@@ -8,7 +8,7 @@ import { isReady, isRunning, unreadyFor, whyUnscheduled } from '../../api/pod-st
 import { listOf } from '../../api/problems.ts';
 import { accepted, conditionsOf } from '../conditions.ts';
 import type { Upkeep } from '../tls/ensure.ts';
-import { certificateConditions, whatIsUnloaded } from '../tls/status.ts';
+import { certificateConditions, whatIsUnloaded, whyUncertified } from '../tls/status.ts';
 import { whyStillGrowing } from './claims.ts';
 import type { Decision } from './decide.ts';
 import { allRunParameters } from './parameter-trial.ts';
@@ -128,7 +128,8 @@ function whatIsPending(situation: Situation, { decision, error, upkeep, silenceO
     .map(({ metadata }) => metadata.name);
   if (stopping.length > 0) return `Waiting for ${listOf(stopping.toSorted(), 'and')} to stop`;
   if (resolved.spec.stop) return undefined;
-  if (!situation.tls.stamps) return upkeep?.problem ?? 'Waiting for a certificate';
+  const uncertified = whyUncertified(situation, upkeep);
+  if (uncertified) return uncertified;
 
   const idle = members.filter(({ serving, fate }) => !serving && fate !== 'leave');
   for (const { name, pod, failure } of idle) {

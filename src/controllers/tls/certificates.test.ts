@@ -14,7 +14,7 @@ const secretOf = (texts, annotations?) => ({
 });
 const ca = await createAuthority('test', 3600 * 86_400, now);
 const authority = authorityIn(secretOf({ 'ca.crt': ca.cert, 'ca.key': ca.key }), now);
-const request = { subject: 'db', names: ['*.db.demo.svc', '10.0.0.1', '::1'], seconds: 90 * 86_400, keyType: 'ec' };
+const request = { subject: 'db', names: ['*.db.demo.svc', '10.0.0.1', '::1'], vital: [], seconds: 90 * 86_400, keyType: 'ec' };
 const offered = async (latest?, at = now, changes = {}, from = authority) =>
   (await issuedOffer(from, { ...request, ...changes }, latest, at)).leaf;
 
@@ -42,6 +42,10 @@ describe('an issued certificate', async () => {
     expect(wider).toMatchObject({ edition: first.edition, notAfter: first.notAfter });
     expect(await offered(wider, now + 59 * DAY)).toBe(wider);
     expect((await offered(wider, now + 61 * DAY)).edition).not.toBe(first.edition);
+  });
+
+  test('gets a new edition for a name that running members need', async () => {
+    expect((await offered(first, now, { names: ['db'], vital: ['db'] })).edition).not.toBe(first.edition);
   });
 
   test('takes a shorter lifetime at once', async () => {

@@ -98,7 +98,7 @@ async function ensureCertificate(context: Context, intent: Intent, purpose: Purp
   });
   await write(store, intent, purpose, secret, holding);
   const { leaf } = holding;
-  if (held && held.leaf.edition !== leaf.edition) {
+  if (held && held.leaf.notAfter !== leaf.notAfter) {
     const message = `The ${purpose} certificate has been replaced by one that ends at ${timestamp(leaf.notAfter)}`;
     context.record(resolved.component, 'Normal', 'CertificateRenewed', message);
   }
@@ -134,7 +134,7 @@ async function offerFor(context: Context, intent: Intent, purpose: Purpose, held
   });
   // Not every server that an addon runs can read an EC key.
   const keyType = isBuiltIn(definition) ? 'ec' : 'rsa';
-  const request = { subject: resolved.name, names, seconds: secondsOf(lifetime), keyType } as const;
+  const request = { subject: resolved.name, ...names, seconds: secondsOf(lifetime), keyType } as const;
   return issuedOffer(authorityIn(await renewed(store, secret, now), now), request, held?.next ?? held?.leaf, now);
 }
 

@@ -13,7 +13,7 @@ const leaf = z.object({
   /** The self-signed certificate that the chain leads to. */
   root: z.string(),
   fingerprint: z.string(),
-  /** The same for certificates that differ only in names which Keelson has added. */
+  /** The same for certificates that differ only in added names that are not worth a restart. */
   edition: z.string(),
   notAfter: z.number(),
 });
@@ -66,14 +66,14 @@ export function rootsInUse({ leaf: present, next, former }: Holding): string[] {
 
 /**
  * What a pod carries once its server has loaded these files. One that has to be restarted for it is not restarted for
- * an added name, or scaling would roll the members that stay.
+ * a new member's names, or scaling would roll the members that stay.
  */
 export function stampOf({ leaf: present, trust, next }: Holding, reloads = false): string {
   return `${digest(reloads ? [present.fingerprint, next?.fingerprint] : present.edition)}.${digest(trust)}`;
 }
 
-/** Such a change does not show in a handshake. */
-export const differInTrustOnly = (a = '', b = ''): boolean => a !== b && a.split('.')[0] === b.split('.')[0];
+/** Such a change need not show in a handshake. */
+export const differInTrust = (a = '', b = ''): boolean => a.split('.')[1] !== b.split('.')[1];
 
 export function certificateOf({ leaf: { cert, key, fingerprint }, trust, former, next }: Holding): Certificate {
   return {

@@ -2,14 +2,14 @@
 import { X509Certificate } from 'node:crypto';
 import type { Authority } from './authority.ts';
 import type { Leaf } from './holding.ts';
+import type { Names } from './names.ts';
 import type { Offer } from './succession.ts';
 import { covers, endOf, generateKey, issue, pemOf, timeAt } from './x509.ts';
 
 const RENEWED_AT = 2 / 3;
 
-export interface Request {
+export interface Request extends Names {
   readonly subject: string;
-  readonly names: readonly string[];
   readonly seconds: number;
   readonly keyType: 'ec' | 'rsa';
 }
@@ -19,7 +19,7 @@ export const renewalOf = ({ cert }: Leaf): number => timeAt(new X509Certificate(
 /** `latest` is the last one that the component was given. */
 export async function issuedOffer(
   { signer, roots }: Authority,
-  { subject, names, seconds, keyType }: Request,
+  { subject, names, vital, seconds, keyType }: Request,
   latest: Leaf | undefined,
   now: number,
 ): Promise<Offer> {
@@ -46,7 +46,7 @@ export async function issuedOffer(
     key,
     root: String(signer.path.at(-1)),
     fingerprint: certificate.fingerprint256,
-    edition: stands ? latest.edition : certificate.fingerprint256,
+    edition: stands && vital.every((name) => covers(present, name)) ? latest.edition : certificate.fingerprint256,
     notAfter: endOf(certificate),
   });
 }

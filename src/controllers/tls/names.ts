@@ -1,5 +1,6 @@
 // The names and addresses under which a component's members are reached. Pure.
 import type { Service } from '../../api/core.ts';
+import { LABEL } from '../../api/labels.ts';
 import type { Member } from '../../engines/engine.ts';
 
 export interface Reach {
@@ -12,31 +13,40 @@ export interface Reach {
   readonly qualifiedOnly?: boolean;
 }
 
+export interface Names {
+  readonly names: readonly string[];
+  /**
+   * Those that are worth a restart: of Services that lead to running pods. A node's address is not among them, as a
+   * restart may well end on another node.
+   */
+  readonly vital: readonly string[];
+}
+
+export const balancerAddressesOf = ({ status }: Service): string[] =>
+  (status?.loadBalancer?.ingress ?? []).flatMap(({ ip, hostname }) => [ip ?? [], hostname ?? []].flat());
+
 /** Pods are named by wildcards, so that a new one needs no new certificate. */
-export function namesOf({ members, services, clusterDomain, podAddresses, qualifiedOnly }: Reach): string[] {
+export function namesOf({ members, services, clusterDomain, podAddresses, qualifiedOnly }: Reach): Names {
   const formsOf = (name: string, namespace = 'default') => [
     `${name}.${namespace}.svc.${clusterDomain}`,
     `${name}.${namespace}.svc`,
     ...(qualifiedOnly ? [] : [`${name}.${namespace}`, name]),
   ];
-  const pods = members.flatMap(({ host, name: pod }) => {
+  const ofService = (service: Service) => [
+    ...formsOf(service.metadata.name, service.metadata.namespace),
+    ...balancerAddressesOf(service),
+  ];
+  const hasNodePort = services.some(({ spec }) => spec?.type === 'NodePort');
+  const ofMember = ({ host, name, pod }: Member) => {
     const [, subdomain = '', namespace] = host.split('.');
     // OpenSSL takes no wildcard before a single label.
-    return formsOf(subdomain, namespace).map((form) => `${form.includes('.') ? '*' : pod}.${form}`);
-  });
-  const hasNodePort = services.some(({ spec }) => spec?.type === 'NodePort' || spec?.type === 'LoadBalancer');
-  const addresses = [
-    ...services.flatMap(({ status }) => status?.loadBalancer?.ingress ?? []).flatMap((one) => [one.ip, one.hostname]),
-    ...members.flatMap(({ pod }) => [hasNodePort && pod?.status?.hostIP, podAddresses && pod?.status?.podIP]),
-  ];
-  return [
-    ...new Set([
-      ...pods,
-      ...services.flatMap(({ metadata }) => formsOf(metadata.name, metadata.namespace)),
-      'localhost',
-      '127.0.0.1',
-      '::1',
-      ...addresses.flatMap((address) => address || []),
-    ]),
-  ];
+    const hosts = formsOf(subdomain, namespace).map((form) => `${form.includes('.') ? '*' : name}.${form}`);
+    return [...hosts, (hasNodePort && pod?.status?.hostIP) || [], (podAddresses && pod?.status?.podIP) || []].flat();
+  };
+  const isInUse = ({ spec }: Service, only = spec?.selector?.[LABEL.pod]) =>
+    spec?.clusterIP !== 'None' && members.some(({ name, pod }) => pod && (only ?? name) === name);
+  return {
+    names: [...new Set([...members.flatMap(ofMember), ...services.flatMap(ofService), 'localhost', '127.0.0.1', '::1'])],
+    vital: services.filter((service) => isInUse(service)).flatMap(ofService),
+  };
 }

@@ -7,7 +7,7 @@ import { messageOf } from '../../api/problems.ts';
 import type { MemberState, Situation } from '../component/situation.ts';
 import { digest } from '../digest.ts';
 import type { Store } from '../store.ts';
-import { differInTrustOnly } from './holding.ts';
+import { differInTrust } from './holding.ts';
 
 const FASTEST_MS = 100;
 const SLOWEST_MS = 10_000;
@@ -71,7 +71,7 @@ export class Reloader {
     if (!pod) return;
     const { signal } = run.stop;
     const annotate = (annotations: object) => store.patch(Pod, pod, { metadata: { annotations } });
-    const isBlind = Object.keys(stamps).some((key) => differInTrustOnly(pod.metadata.annotations?.[key], stamps[key]));
+    const isBlind = Object.keys(stamps).some((key) => differInTrust(pod.metadata.annotations?.[key], stamps[key]));
     const began = Date.now();
     let nudged = -Infinity;
     for (let attempt = 0; ; attempt++) {

@@ -1,10 +1,13 @@
 // The certificates that a component has, which of its pods have loaded them, and what to say about that. Pure.
 import type { Pod, Secret } from '../../api/core.ts';
-import { ANNOTATION } from '../../api/labels.ts';
+import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import { certificateSecretName, type Purpose, PURPOSES } from '../../api/tls.ts';
 import { type Certificates, hasCertificate } from '../../engines/tls.ts';
 import type { Resolved } from '../component/resolve.ts';
+import { servicesOf } from '../component/services.ts';
+import type { Intent, MemberState } from '../component/situation.ts';
 import { certificateOf, holdingIn, stampOf } from './holding.ts';
+import { balancerAddressesOf } from './names.ts';
 import { purposesOf } from './wanted.ts';
 
 export interface Standing {
@@ -42,4 +45,17 @@ export function remedyFor({ engine }: Resolved, { stamps }: Standing, pod?: Pod)
   if (outdated.length === 0) return undefined;
   const isMounted = outdated.every((key) => stamps[key] && pod.metadata.annotations?.[key]);
   return isMounted && engine.tls?.reloads ? 'reload' : 'restart';
+}
+
+/** A server that cannot reload is first started once its own load balancer has an address for the certificate to name. */
+export function awaitsAddress({ resolved, stored }: Intent, { name, pod, claims }: MemberState): boolean {
+  const isIssued = resolved.spec.tls && !resolved.spec.issuer?.secretRef;
+  if (pod || claims.length > 0 || !isIssued || resolved.engine.tls?.reloads) return false;
+  const addressed = stored.services.filter((one) => balancerAddressesOf(one).length > 0);
+  return servicesOf(resolved).some(
+    ({ metadata, spec }) =>
+      spec?.type === 'LoadBalancer' &&
+      spec.selector?.[LABEL.pod] === name &&
+      !addressed.some((one) => one.metadata.name === metadata.name),
+  );
 }

@@ -3,6 +3,14 @@ import { listOf } from '../../api/problems.ts';
 import type { Situation } from '../component/situation.ts';
 import { type Observation, timestamp } from '../conditions.ts';
 import type { Upkeep } from './ensure.ts';
+import { awaitsAddress } from './standing.ts';
+
+/** What keeps a pod from being made. */
+export function whyUncertified(situation: Situation, { problem }: Upkeep = {}): string | undefined {
+  if (!situation.tls.stamps) return problem ?? 'Waiting for a certificate';
+  const member = situation.members.find((one) => awaitsAddress(situation, one));
+  return member && `Waiting for the load balancer of ${member.name} to get an address, which its certificate must name`;
+}
 
 export function whatIsUnloaded({ members }: Situation, { switching }: Upkeep = {}): string | undefined {
   const behind = members.filter(({ reload }) => reload).map(({ name }) => name);

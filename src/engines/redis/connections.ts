@@ -1,12 +1,13 @@
 // Keeps one connection to each pod, logged in as Keelson's own account.
 import type { Pod } from '../../api/core.ts';
 import type { Group, Link } from '../engine.ts';
+import { dialMember } from '../tls.ts';
 import { Connection, ServerError } from './connection.ts';
 
 /** For the operator, replication and Sentinel. It stays fixed, so that every other password can change under load. */
 export const INTERNAL_ACCOUNT = 'keelson';
 
-type Accounts = Pick<Group, 'name' | 'accounts'>;
+export type Access = Pick<Group, 'name' | 'accounts' | 'members' | 'certificates'>;
 
 export class Connections {
   readonly #dial: Link['dial'];
@@ -23,7 +24,7 @@ export class Connections {
   }
 
   /** The pod's connection, which is opened if there is none. */
-  to(group: Accounts, pod: Pod | undefined, signal: AbortSignal): Promise<Connection> {
+  to(group: Access, pod: Pod | undefined, signal: AbortSignal): Promise<Connection> {
     if (!pod || this.#closed) return Promise.reject(new Error(`a member of ${group.name} has gone`));
     const { name, uid } = pod.metadata;
     const known = this.#open.get(name);
@@ -50,12 +51,13 @@ export class Connections {
     this.#open.delete(name);
   }
 
-  async #logIn({ name, accounts }: Accounts, pod: Pod, signal: AbortSignal): Promise<Connection> {
+  async #logIn(group: Access, pod: Pod, signal: AbortSignal): Promise<Connection> {
+    const { name, accounts } = group;
     const secret = `${name}-account-${INTERNAL_ACCOUNT}`;
     const account = accounts[INTERNAL_ACCOUNT];
     if (!account) throw new Error(`the Secret ${secret} is not there yet`);
     try {
-      return await Connection.open(() => this.#dial(pod, this.#port, signal), account, signal);
+      return await Connection.open(() => dialMember(this.#dial, group, pod, this.#port, signal), account, signal);
     } catch (error) {
       if (!(error instanceof ServerError && error.message.startsWith('WRONGPASS'))) throw error;
       throw new Error(`the password in ${secret} has changed; put it back, or stop and start the Cluster`);

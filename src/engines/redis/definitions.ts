@@ -9,6 +9,7 @@ import { METRICS_ACCOUNT } from './accounts.ts';
 import { INTERNAL_ACCOUNT } from './connections.ts';
 import { type Flavour, majorOf, majorsOf, PORT } from './flavours.ts';
 import { DYNAMIC, file, IMMUTABLE, SCHEMA } from './parameters.ts';
+import { clientOf, exporterVariables, SOCKET_MOUNT, TLS_FILES, tlsVariables } from './tls.ts';
 
 const EXPORTER = { name: 'metrics', image: 'docker.io/oliver006/redis_exporter:v1.80.1' };
 const LEAST_MEMORY = '64Mi';
@@ -32,6 +33,7 @@ export function versioned(flavour: Flavour, engine: string, spec: ComponentDefin
         provider: 'Keelson',
         podManagementPolicy: 'Parallel',
         volumes: [{ name: 'data', needSnapshot: true }],
+        tls: TLS_FILES,
         ...spec,
       }),
     ),
@@ -71,19 +73,20 @@ export const MOUNTS = [
   { name: 'tmp', mountPath: '/tmp' },
 ];
 
-type SecretOf = (account: string) => string;
+type Provided = Parameters<Engine['environment']>[0];
 
 const password = (name: string, secret: string): EnvVar => ({
   name,
   valueFrom: { secretKeyRef: { name: secret, key: 'password' } },
 });
 
-export const commonVariables = ({ program }: Flavour, secretOf: SecretOf): EnvVar[] => [
+export const commonVariables = ({ program }: Flavour, { secretOf, ...pod }: Provided): EnvVar[] => [
   { name: 'PROGRAM', value: program },
   { name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
   // Under this name it also logs in the command-line client of whoever enters the container.
   password('REDISCLI_AUTH', secretOf('default')),
   password('KEELSON_PASSWORD', secretOf(INTERNAL_ACCOUNT)),
+  ...tlsVariables(pod),
 ];
 
 /** One way of running data servers: replicated, or as a shard. */
@@ -135,20 +138,22 @@ export function serverEngine(flavour: Flavour, mode: Mode): Omit<Engine, 'connec
       },
     },
     generate: () => ({}),
-    environment: ({ container, resources, secretOf }) =>
-      container === EXPORTER.name
-        ? [{ name: 'REDIS_USER', value: METRICS_ACCOUNT }, password('REDIS_PASSWORD', secretOf(METRICS_ACCOUNT))]
+    environment: (pod) =>
+      pod.container === EXPORTER.name
+        ? [{ name: 'REDIS_USER', value: METRICS_ACCOUNT }, password('REDIS_PASSWORD', pod.secretOf(METRICS_ACCOUNT)), ...exporterVariables(pod)]
         : [
-            ...commonVariables(flavour, secretOf),
-            password('METRICS_PASSWORD', secretOf(METRICS_ACCOUNT)),
+            ...commonVariables(flavour, pod),
+            password('METRICS_PASSWORD', pod.secretOf(METRICS_ACCOUNT)),
             ...(flavour.modules ? [{ name: 'MODULES', value: flavour.modules }] : []),
-            ...(resources?.limits?.memory
+            ...(pod.resources?.limits?.memory
               ? [{ name: 'MEMORY_LIMIT', valueFrom: { resourceFieldRef: { resource: 'limits.memory' } } }]
               : []),
           ],
     readAtStart: [],
     addsAccounts: true,
-    client: (words) => [`${flavour.program}-cli`, ...words],
+    // Sentinel and the cluster's redirections send clients to pods' addresses.
+    tls: { reloads: true, namesPodAddresses: true, allOrNone: true },
+    client: (words) => clientOf(flavour, words),
     check: ({ resources, env = [] }) => {
       const limit = resources?.limits?.memory ?? LEAST_MEMORY;
       return [
@@ -174,13 +179,14 @@ function serverSpec(flavour: Flavour, mode: Mode): ComponentDefinition['spec'] {
     // A change of role label makes the kubelet probe at once, so a slow period does not delay readiness.
     readinessProbe: { exec: { command: script('check.sh', 'ready') }, periodSeconds: 5, timeoutSeconds: 5 },
     lifecycle: { preStop: { exec: { command: script('check.sh', 'stop') } } },
-    volumeMounts: [...MOUNTS, { name: `${flavour.name}-config-extra`, mountPath: '/keelson/extra' }],
+    volumeMounts: [...MOUNTS, SOCKET_MOUNT, { name: `${flavour.name}-config-extra`, mountPath: '/keelson/extra' }],
   };
   const exporter: Container = {
     ...security.container,
     name: EXPORTER.name,
     // CONFIG GET would show it the password for replication.
     env: [{ name: 'REDIS_EXPORTER_CONFIG_COMMAND', value: '-' }],
+    volumeMounts: [SOCKET_MOUNT],
     ports: [{ name: 'http-metrics', containerPort: PORT.metrics }],
     resources: { requests: { cpu: '10m', memory: '32Mi' }, limits: { memory: '128Mi' } },
   };

@@ -16,6 +16,8 @@ export const DYNAMIC: readonly string[] = [...parameters.keys()].filter((name) =
 export const IMMUTABLE: readonly string[] = [
   'port',
   'bind',
+  'unixsocket',
+  ...['port', 'cert-file', 'key-file', 'ca-cert-file', 'replication', 'cluster'].map((rest) => `tls-${rest}`),
   'protected-mode',
   'daemonize',
   'include',

@@ -3,7 +3,8 @@
 # `stop` holds a primary's shutdown back, for up to ten seconds, while Keelson hands its role over.
 # Both note on the volume how far the data there reaches, so that members can be compared after a restart.
 
-ask() { REDISCLI_AUTH=$KEELSON_PASSWORD timeout 4 "$PROGRAM-cli" --user keelson "$@"; }
+# shellcheck disable=SC2086
+ask() { REDISCLI_AUTH=$KEELSON_PASSWORD timeout 4 "$PROGRAM-cli" $CLI_TLS --user keelson "$@"; }
 look() { info=$(ask info); }
 has() { case $info in *"$1"*) ;; *) return 1 ;; esac; }
 is_loaded() { has rdb_changes_since_last_save && ! has loading_start_time; }

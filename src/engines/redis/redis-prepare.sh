@@ -9,6 +9,19 @@ flock 9
 # Spells out every byte, so that no character can end the word or the line.
 quoted() { printf '"%s"' "$(printf %s "$1" | od -An -v -tx1 | tr -d ' \n' | sed 's/../\\x&/g')"; }
 
+# The lines that have a server listen on this port, and nowhere else.
+listen() { if [ -n "${TLS_DIRECTORY:-}" ]; then printf 'port 0\ntls-port %s\n' "$1"; else echo "port $1"; fi; }
+
+# Clients log in with a password, and need no certificate.
+tls() {
+  [ -n "${TLS_DIRECTORY:-}" ] || return 0
+  echo "tls-cert-file $TLS_DIRECTORY/tls.crt"
+  echo "tls-key-file $TLS_DIRECTORY/tls.key"
+  echo "tls-ca-cert-file $TLS_DIRECTORY/ca.crt"
+  echo 'tls-auth-clients optional'
+  echo 'tls-replication yes'
+}
+
 user() { printf 'user %s on #%s %s\n' "$1" "$(printf %s "$2" | sha256sum | cut -c-64)" "$3"; }
 
 {

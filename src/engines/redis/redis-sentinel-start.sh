@@ -4,7 +4,8 @@ set -eu
 . /keelson/config/prepare.sh
 
 {
-  echo 'port 26379'
+  listen 26379
+  tls
   echo 'protected-mode no'
   echo 'dir /tmp'
   echo 'aclfile /data/users.acl'

@@ -20,13 +20,15 @@ fi
 # Later lines win.
 {
   echo "maxmemory $((${MEMORY_LIMIT:-0} / 4 * 3))"
+  tls
   for part in "config/$PROGRAM.conf" extra/redis.conf extra/valkey.conf; do
     if [ -f "/keelson/$part" ]; then echo "include /keelson/$part"; fi
   done
   for module in ${MODULES:-}; do
     if [ -f "$module" ]; then echo "loadmodule $module ${FALKORDB_ARGS:-}"; fi
   done
-  echo 'port 6379'
+  listen 6379
+  if [ -n "${TLS_DIRECTORY:-}" ]; then echo 'unixsocket /keelson/socket/server.sock'; fi
   echo 'protected-mode no'
   echo 'dir /data'
   echo 'aclfile /data/users.acl'

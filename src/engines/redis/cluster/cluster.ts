@@ -7,6 +7,7 @@ import type { Engine } from '../../engine.ts';
 import { advertised, DEFAULTS, serverEngine } from '../definitions.ts';
 import { type Flavour, majorOf, PORT } from '../flavours.ts';
 import { Tuning } from '../settings.ts';
+import { clientOf } from '../tls.ts';
 import { ANNOUNCED, BUS, connect } from './driver.ts';
 import { shard } from './sharder.ts';
 
@@ -73,6 +74,6 @@ export function clusterEngine(flavour: Flavour): Engine {
     connect: (link) => connect(flavour, tuning, link),
     shard: (dial, warn) => shard(flavour, dial, warn),
     // Without -c, a key of another shard gets a redirection and no answer.
-    client: (words) => [`${flavour.program}-cli`, '-c', ...words],
+    client: (words) => clientOf(flavour, ['-c', ...words]),
   };
 }

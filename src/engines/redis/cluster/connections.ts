@@ -1,8 +1,8 @@
 // Reaches a node whether or not it is held.
 import type { Pod } from '../../../api/core.ts';
-import type { Group, Link } from '../../engine.ts';
+import type { Link } from '../../engine.ts';
 import type { Connection } from '../connection.ts';
-import { Connections } from '../connections.ts';
+import { type Access, Connections } from '../connections.ts';
 import { PORT } from '../flavours.ts';
 import { parseTable, type Table } from './table.ts';
 
@@ -17,7 +17,7 @@ export class NodeConnections extends Connections {
     this.#held = new Connections(dial, HELD_PORT, onDrop);
   }
 
-  override to(group: Pick<Group, 'name' | 'accounts'>, pod: Pod | undefined, signal: AbortSignal): Promise<Connection> {
+  override to(group: Access, pod: Pod | undefined, signal: AbortSignal): Promise<Connection> {
     return super
       .to(group, pod, signal)
       .catch((error: unknown) => this.#held.to(group, pod, signal).catch(() => Promise.reject(error)));

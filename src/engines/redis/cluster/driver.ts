@@ -3,11 +3,13 @@ import { isIP } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { done, type Driver, type Group, type Link, type Member, type Move, type Reports, wait } from '../../engine.ts';
+import { hasCertificate } from '../../tls.ts';
 import { accountsMove } from '../accounts.ts';
 import { type Connection, parseInfo } from '../connection.ts';
 import { type Flavour, PORT } from '../flavours.ts';
 import type { Settings, Tuning } from '../settings.ts';
 import { step } from '../step.ts';
+import { reloadThrough } from '../tls.ts';
 import { NodeConnections, readTable } from './connections.ts';
 import { handOver, promote } from './election.ts';
 import { type Action, copiesFrom, type Plan, planHandOver, planMembership, planStop } from './membership.ts';
@@ -27,9 +29,11 @@ function announcementOf({ pod, exposed }: Partial<Member>): Settings {
   const outside = exposed === 'pending' ? undefined : exposed;
   const { [BUS.advertised]: bus = BUS.port, ...others } = outside?.ports ?? {};
   const hostname = outside && !isIP(outside.host) ? outside.host : '';
+  const port = String(Object.values(others)[0] ?? PORT.server);
   return {
     'cluster-announce-ip': (hostname ? undefined : outside?.host) ?? pod?.status?.podIP ?? '',
-    'cluster-announce-port': String(Object.values(others)[0] ?? PORT.server),
+    'cluster-announce-port': port,
+    'cluster-announce-tls-port': pod && hasCertificate(pod) ? port : '0',
     'cluster-announce-bus-port': String(bus),
     'cluster-announce-hostname': hostname,
     'cluster-preferred-endpoint-type': hostname ? 'hostname' : 'ip',
@@ -69,7 +73,7 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
     switch (plan.kind) {
       case 'admit':
         return onNode('Admit', `Opening ${member.name} to clients`, (connection, signal) =>
-          connection.call(['CONFIG', 'SET', 'port', PORT.server], signal),
+          connection.call(['CONFIG', 'SET', hasCertificate(pod) ? 'tls-port' : 'port', PORT.server], signal),
         );
       case 'join':
         return onNode('Join', `Making ${member.name} a replica of ${plan.primary.member.name}`, (connection, signal) =>
@@ -126,6 +130,7 @@ export function connect(flavour: Flavour, tuning: Tuning, link: Link): Driver<Sh
     mayStop: (group, reports, member) => carryOut(stateOf(group, reports), (state) => planStop(state, member)),
     handOver: (group, reports, candidate) =>
       carryOut(stateOf(group, reports), (state) => planHandOver(state, candidate)),
+    reloadCertificates: reloadThrough(connections, link),
     close: () => connections.close(),
   };
 }

@@ -9,6 +9,7 @@ import { PORT } from '../flavours.ts';
 import { askSentinel } from '../sentinel/report.ts';
 import type { Tuning } from '../settings.ts';
 import { step } from '../step.ts';
+import { reloadThrough } from '../tls.ts';
 import { memberViewOf, memoryOf, type Picture, pictureOf, type Sentinels } from './picture.ts';
 import { linkSettings, ownSettings, type Plan, planHandOver, planRoles, planStop, whatIsAwaited } from './plan.ts';
 import { askDataServer, type DataReport } from './report.ts';
@@ -75,6 +76,10 @@ export class ReplicationDriver implements Driver<DataReport> {
 
   handOver(group: Group, reports: Reports<DataReport>, candidate?: Member): Move {
     return this.#move(this.#picture(group, reports), (picture) => planHandOver(picture, candidate));
+  }
+
+  reloadCertificates(group: Group, member: Member, signal: AbortSignal): Promise<boolean> {
+    return reloadThrough(this.#servers, this.#link)(group, member, signal);
   }
 
   close(): void {

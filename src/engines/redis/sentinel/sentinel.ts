@@ -6,6 +6,7 @@ import { INTERNAL_ACCOUNT } from '../connections.ts';
 import { advertised, commonVariables, definitionName, MOUNTS, script, security, versioned } from '../definitions.ts';
 import { type Flavour, majorOf, majorsOf, PORT } from '../flavours.ts';
 import { file } from '../parameters.ts';
+import { clientOf } from '../tls.ts';
 import { connect } from './driver.ts';
 import { TIMINGS } from './report.ts';
 
@@ -22,7 +23,7 @@ const SCHEMA = `#Failover: {
 `;
 
 export function sentinel(flavour: Flavour): Engine {
-  const { sentinel: name, title, program, sentinelSince = 0 } = flavour;
+  const { sentinel: name, title, sentinelSince = 0 } = flavour;
   const offered = { ...flavour, versions: flavour.versions.filter((version) => majorOf(version) >= sentinelSince) };
   const container = {
     ...security.container,
@@ -66,11 +67,13 @@ export function sentinel(flavour: Flavour): Engine {
       },
     },
     generate: () => ({}),
-    environment: ({ secretOf }) => commonVariables(flavour, secretOf),
+    environment: (pod) => commonVariables(flavour, pod),
     readAtStart: [],
     addsAccounts: true,
     check: () => [],
-    client: (words) => [`${program}-cli`, '-p', String(PORT.sentinel), ...words],
+    // A Sentinel has no CONFIG command, so a new certificate takes a restart.
+    tls: { allOrNone: true },
+    client: (words) => clientOf(flavour, ['-p', String(PORT.sentinel), ...words]),
     connect: (link) => connect(link, flavour.name),
   };
 }
