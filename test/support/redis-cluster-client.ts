@@ -6,7 +6,7 @@ import { Cluster } from 'iovalkey';
 const IN_FLIGHT = 2000;
 const [task, count = '0'] = process.argv.slice(2);
 const seeds = (process.env.SEEDS ?? '').split(' ').map((host) => ({ host, port: 6379 }));
-const tls = process.env.CA ? { ca: process.env.CA } : undefined;
+const tls = process.env.CA ? { ca: process.env.CA, servername: 'db.example.com' } : undefined;
 const redisOptions = { password: process.env.PASSWORD, connectTimeout: 1000, tls };
 const connect = () => new Cluster(seeds, { redisOptions }).on('error', () => {});
 let cluster = connect();

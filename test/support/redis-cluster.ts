@@ -1,12 +1,10 @@
 // Sharded Valkey, Redis and FalkorDB for tests, looked at through the servers' own clients.
-import { build } from 'esbuild';
 import type { ShardingSpec } from '../../src/api/cluster.ts';
 import { accountOf, claimTemplate, type ClusterSpec, editCluster, podsOf, untilPhase, waitOn } from './clusters.ts';
-import { untilOperatorReady } from './operator.ts';
+import { NODE_PROGRAM, startNodeWriter } from './node-writer.ts';
 import { runInPod } from './pods.ts';
 import { cli } from './redis.ts';
 import type { Located } from './sandbox.ts';
-import { startWriter } from './writer.ts';
 
 export function shardedSpec(shardingDef: string, serviceVersion: string, shards = 3): ClusterSpec {
   // Without a request for CPU, a server on a busy node is silent for long enough to count as failed.
@@ -61,33 +59,21 @@ export const FOUR_SHARDS = { slots: [4096, 4096, 4096, 4096], nodes: 8 };
 /** Enough to store or read a million keys on a busy machine. */
 const seconds = 600;
 
-/** Stores `keys` keys, and then writes more without pause. */
+/** Stores `keys` keys, and then writes more without pause. With `ca`, it expects a certificate for db.example.com. */
 export async function startClient(cluster: Located, keys: number, ca?: string) {
   const { namespace, name } = cluster;
-  const entryPoints = [new URL('./redis-cluster-client.ts', import.meta.url).pathname];
-  const bundle = await build({ entryPoints, bundle: true, minify: true, platform: 'node', write: false });
-  const program = ['node', '/writer/client.cjs'];
-  const writer = await startWriter(
-    { namespace, name: `${name}-client` },
-    {
-      // The one image in the sandbox that has Node.
-      image: (await untilOperatorReady()).spec?.containers[0]?.image ?? '',
-      command: [...program, 'write'],
-      files: { 'client.cjs': bundle.outputFiles[0]?.text ?? '' },
-      env: [
-        { name: 'SEEDS', value: [0, 1, 2].map((shard) => `${name}-shard-00${shard}-headless`).join(' ') },
-        { name: 'CA', value: ca },
-        { name: 'PASSWORD', value: (await accountOf(cluster, 'shard-000', 'default')).password },
-      ],
-    },
-  );
-  await runInPod(writer.pod, [...program, 'fill', String(keys)], { seconds });
+  const writer = await startNodeWriter({ namespace, name: `${name}-client` }, 'redis-cluster-client.ts', {
+    SEEDS: [0, 1, 2].map((shard) => `${name}-shard-00${shard}-headless`).join(' '),
+    PASSWORD: (await accountOf(cluster, 'shard-000', 'default')).password,
+    CA: ca,
+  });
+  await runInPod(writer.pod, [...NODE_PROGRAM, 'fill', String(keys)], { seconds });
 
   /** The stored keys and acknowledged writes that cannot be read back. */
   async function missing(): Promise<string[]> {
     await writer.untilWriting();
     const input = (await writer.acknowledged()).map(({ key }) => key).join(' ');
-    return (await runInPod(writer.pod, [...program, 'missing', String(keys)], { input, seconds }))
+    return (await runInPod(writer.pod, [...NODE_PROGRAM, 'missing', String(keys)], { input, seconds }))
       .split('\n')
       .filter(Boolean);
   }

@@ -14,7 +14,13 @@ const secretOf = (texts, annotations?) => ({
 });
 const ca = await createAuthority('test', 3600 * 86_400, now);
 const authority = authorityIn(secretOf({ 'ca.crt': ca.cert, 'ca.key': ca.key }), now);
-const request = { subject: 'db', names: ['*.db.demo.svc', '10.0.0.1', '::1'], vital: [], seconds: 90 * 86_400, keyType: 'ec' };
+const request = {
+  subject: 'db',
+  names: ['*.db.demo.svc', '10.0.0.1', '::1'],
+  vital: [],
+  seconds: 90 * 86_400,
+  keyType: 'ec',
+};
 const offered = async (latest?, at = now, changes = {}, from = authority) =>
   (await issuedOffer(from, { ...request, ...changes }, latest, at)).leaf;
 

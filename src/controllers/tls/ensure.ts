@@ -36,6 +36,8 @@ export interface Upkeep {
   readonly problem?: string;
   /** Whether a certificate waits for the Cluster's members to accept its CA. */
   readonly switching?: boolean;
+  /** Whether the files have just changed, which the picture of the pods does not show yet. */
+  readonly changed?: boolean;
   readonly notAfter?: number;
   readonly recheckMs?: number;
 }
@@ -58,6 +60,7 @@ export async function ensureCertificates(context: Context, intent: Intent): Prom
   await publishTrust(context.store, resolved);
   return {
     problem,
+    changed: all.some(({ changed }) => changed),
     switching: all.some(({ switching }) => switching),
     notAfter: Math.min(...all.map(({ notAfter = Infinity }) => notAfter)),
     recheckMs: Math.min(...all.map(({ recheckMs = HOUR_MS }) => recheckMs)),
@@ -71,6 +74,7 @@ async function ensureCertificate(context: Context, intent: Intent, purpose: Purp
   const field = `spec.${FIELD[purpose].issuer}`;
   const secret = secretFor(resolved, purpose, stored.secrets);
   const held = holdingIn(secret);
+  const reloads = resolved.engine.tls?.reloads;
   const now = Date.now();
 
   let offer: Offer;
@@ -89,10 +93,7 @@ async function ensureCertificate(context: Context, intent: Intent, purpose: Purp
     loaded: (one) =>
       stored.pods
         .filter((pod) => hasCertificate(pod, purpose))
-        .every(
-          ({ metadata }) =>
-            metadata.annotations?.[ANNOTATION.certificate[purpose]] === stampOf(one, resolved.engine.tls?.reloads),
-        ),
+        .every(({ metadata }) => metadata.annotations?.[ANNOTATION.certificate[purpose]] === stampOf(one, reloads)),
     others: holdingsOf(store, resolved, purpose, resolved.name),
     now,
   });
@@ -107,6 +108,7 @@ async function ensureCertificate(context: Context, intent: Intent, purpose: Purp
   const untilRenewal = Math.min(Math.max(renewalOf(leaf) - now, 1000), HOUR_MS);
   return {
     problem,
+    changed: !held || stampOf(held, reloads) !== stampOf(holding, reloads),
     switching: holding.next !== undefined,
     notAfter: leaf.notAfter,
     recheckMs: secretRef || problem ? POLL_MS : Math.min(untilRenewal, authorityRef ? MINUTE_MS : HOUR_MS),

@@ -11,7 +11,10 @@ const balancer = (name, ip) => ({
 const reach = { members: [member('db-0', { pod }), member('db-1')], services: [], clusterDomain: 'local' };
 
 test("a new member's load balancer is named, but is no reason to restart the others", () => {
-  const { names, vital } = namesOf({ ...reach, services: [balancer('db-0', '192.0.2.7'), balancer('db-1', '192.0.2.8')] });
+  const { names, vital } = namesOf({
+    ...reach,
+    services: [balancer('db-0', '192.0.2.7'), balancer('db-1', '192.0.2.8')],
+  });
   expect(names).toEqual(expect.arrayContaining(['*.db-headless.demo.svc.local', 'db-1-lb', '192.0.2.7', '192.0.2.8']));
   expect(vital).toContain('192.0.2.7');
   expect(vital.join()).not.toMatch(/db-1|192.0.2.8/);

@@ -46,7 +46,9 @@ export function namesOf({ members, services, clusterDomain, podAddresses, qualif
   const isInUse = ({ spec }: Service, only = spec?.selector?.[LABEL.pod]) =>
     spec?.clusterIP !== 'None' && members.some(({ name, pod }) => pod && (only ?? name) === name);
   return {
-    names: [...new Set([...members.flatMap(ofMember), ...services.flatMap(ofService), 'localhost', '127.0.0.1', '::1'])],
+    names: [
+      ...new Set([...members.flatMap(ofMember), ...services.flatMap(ofService), 'localhost', '127.0.0.1', '::1']),
+    ],
     vital: services.filter((service) => isInUse(service)).flatMap(ofService),
   };
 }

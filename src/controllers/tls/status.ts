@@ -12,9 +12,10 @@ export function whyUncertified(situation: Situation, { problem }: Upkeep = {}): 
   return member && `Waiting for the load balancer of ${member.name} to get an address, which its certificate must name`;
 }
 
-export function whatIsUnloaded({ members }: Situation, { switching }: Upkeep = {}): string | undefined {
+export function whatIsUnloaded({ members }: Situation, { switching, changed }: Upkeep = {}): string | undefined {
   const behind = members.filter(({ reload }) => reload).map(({ name }) => name);
   if (behind.length > 0) return `Waiting for ${listOf(behind, 'and')} to load new certificates`;
+  if (changed) return 'Handing out new certificates';
   return switching ? "Waiting for all the Cluster's members to trust the new CA" : undefined;
 }
 

@@ -140,7 +140,11 @@ export function serverEngine(flavour: Flavour, mode: Mode): Omit<Engine, 'connec
     generate: () => ({}),
     environment: (pod) =>
       pod.container === EXPORTER.name
-        ? [{ name: 'REDIS_USER', value: METRICS_ACCOUNT }, password('REDIS_PASSWORD', pod.secretOf(METRICS_ACCOUNT)), ...exporterVariables(pod)]
+        ? [
+            { name: 'REDIS_USER', value: METRICS_ACCOUNT },
+            password('REDIS_PASSWORD', pod.secretOf(METRICS_ACCOUNT)),
+            ...exporterVariables(pod),
+          ]
         : [
             ...commonVariables(flavour, pod),
             password('METRICS_PASSWORD', pod.secretOf(METRICS_ACCOUNT)),

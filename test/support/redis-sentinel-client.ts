@@ -1,13 +1,12 @@
 // A client that is bundled and run in a pod. It finds the primary through Sentinel, and verifies every certificate,
-// names included, against the CA file as it is at that moment. Each write takes new connections.
-import { readFileSync } from 'node:fs';
+// names included, against `CA`. Each write takes new connections.
 import { setTimeout as delay } from 'node:timers/promises';
 import { Redis } from 'iovalkey';
 
-const { SENTINEL = '', SENTINEL_PASSWORD, PASSWORD, GROUP = '' } = process.env;
+const { CA, SENTINEL = '', SENTINEL_PASSWORD, PASSWORD, GROUP = '' } = process.env;
 
 async function ask<T>(host: string, port: number, password: string | undefined, ...words: [string, ...string[]]) {
-  const tls = { ca: readFileSync('/trust/ca.crt') };
+  const tls = { ca: CA };
   const client = new Redis({ host, port, password, tls, lazyConnect: true, retryStrategy: null, commandTimeout: 2000 });
   let failure: unknown;
   client.on('error', (error) => (failure ??= error));
@@ -25,9 +24,14 @@ async function write(): Promise<void> {
   let primary: string[] = [];
   for (let key = 0; ; key++) {
     // A Sentinel restarts for its certificate, so the client goes on with the last answer, as any does.
-    primary = await ask<string[]>(SENTINEL, 26_379, SENTINEL_PASSWORD, 'sentinel', 'get-master-addr-by-name', GROUP).catch(
-      () => primary,
-    );
+    primary = await ask<string[]>(
+      SENTINEL,
+      26_379,
+      SENTINEL_PASSWORD,
+      'sentinel',
+      'get-master-addr-by-name',
+      GROUP,
+    ).catch(() => primary);
     await ask(primary[0] ?? '', Number(primary[1]), PASSWORD, 'sadd', 'written', String(key)).then(
       () => console.log(`ack ${key} ${Date.now()}`),
       (error: unknown) => console.log(`failed ${key}: ${String(error)}`),
