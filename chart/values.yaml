@@ -9,6 +9,16 @@ replicas: 1
 # Confines the operator, and its permissions, to these namespaces, which must exist. Empty means all.
 watchNamespaces: []
 
+addons:
+  # Where addons' charts are installed, so that a confined operator may read their templates. They must exist.
+  namespaces: []
+  # A definition's policyRules are granted only as far as the operator holds them itself. It is given these for no other
+  # use: they are what the charts of apecloud/kubeblocks-addons ask for beyond its own needs.
+  grantableRules:
+    - { apiGroups: [""], resources: [configmaps, pods], verbs: [update] }
+    - { apiGroups: [""], resources: [events], verbs: [get] }
+    - { apiGroups: [""], resources: [endpoints], verbs: [get, list, watch, create, patch, update, delete] }
+
 clusterDomain: cluster.local
 logLevel: info
 

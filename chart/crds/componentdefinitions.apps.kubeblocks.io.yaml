@@ -298,8 +298,138 @@ spec:
                             defaultValue:
                               type: string
                       reconfigure:
-                        description: "Not supported: remove it."
-                        x-kubernetes-preserve-unknown-fields: true
+                        description: Tells a running server that these files have changed.
+                        type: object
+                        properties:
+                          exec:
+                            description: Runs a command. Exit code 0 is success.
+                            type: object
+                            properties:
+                              command:
+                                description: The program and its arguments. No shell reads them.
+                                type: array
+                                items:
+                                  type: string
+                              args:
+                                description: Further arguments.
+                                type: array
+                                items:
+                                  type: string
+                              container:
+                                description: The container to run in; with `image`, the one whose volume mounts are shared.
+                                type: string
+                              image:
+                                description: Runs the command in a sidecar of this image.
+                                type: string
+                              env:
+                                description: Added to every action's environment.
+                                type: array
+                                items:
+                                  type: object
+                                  description: A variable.
+                                  x-kubernetes-preserve-unknown-fields: true
+                              targetPodSelector:
+                                description: The pods to run in. By default, the one concerned, or else the first.
+                                type: string
+                                enum:
+                                  - Any
+                                  - All
+                                  - Role
+                                  - Ordinal
+                              matchingKey:
+                                description: The role or the ordinal to select by.
+                                type: string
+                          http:
+                            description: Sends a request. A 2xx status is success.
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              port:
+                                type: string
+                                description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                              host:
+                                description: Only the pod itself can be called.
+                                type: string
+                              scheme:
+                                type: string
+                                enum:
+                                  - HTTP
+                                  - HTTPS
+                              path:
+                                type: string
+                                pattern: ^\/
+                              method:
+                                type: string
+                                enum:
+                                  - GET
+                                  - POST
+                                  - PUT
+                                  - DELETE
+                                  - HEAD
+                                  - PATCH
+                              headers:
+                                description: Each value is a Go template over the action's variables.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              body:
+                                description: A Go template over the action's variables.
+                                type: string
+                          grpc:
+                            description: "Not supported: use exec or http."
+                            x-kubernetes-preserve-unknown-fields: true
+                          targetPodSelector:
+                            description: The pods to run in. By default, the one concerned, or else the first.
+                            type: string
+                            enum:
+                              - Any
+                              - All
+                              - Role
+                              - Ordinal
+                          matchingKey:
+                            description: The role or the ordinal to select by.
+                            type: string
+                          timeoutSeconds:
+                            description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                            type: integer
+                            minimum: -2147483648
+                            maximum: 2147483647
+                          nonBlocking:
+                            description: Runs detached in the pod, where it outlives a restart of the operator.
+                            type: boolean
+                          retryPolicy:
+                            type: object
+                            properties:
+                              maxRetries:
+                                description: Further attempts after a failure.
+                                type: integer
+                                minimum: 0
+                                maximum: 2147483647
+                              retryIntervalSeconds:
+                                description: The pause between them.
+                                type: integer
+                                minimum: 0
+                              retryInterval:
+                                description: The same pause in nanoseconds.
+                                type: integer
+                                minimum: 0
+                          preCondition:
+                            description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                            type: string
+                            enum:
+                              - Immediately
+                              - RuntimeReady
+                              - ComponentReady
+                              - ClusterReady
                 volumes:
                   description: The volumes that hold data.
                   type: array
@@ -405,8 +535,1368 @@ spec:
                             items:
                               type: string
                 lifecycleActions:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  type: object
+                  description: What to run when members come, go and change.
+                  properties:
+                    roleProbe:
+                      description: Prints the member's role, and may add a version.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: "Not supported: a probe already runs in the background."
+                          x-kubernetes-preserve-unknown-fields: true
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                        initialDelaySeconds:
+                          description: The wait after the container's start.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                        periodSeconds:
+                          description: The pause between probes; 60 by default, and less while a change is under way.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                        successThreshold:
+                          description: How many equal answers in a row make a role; 1 by default.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                        failureThreshold:
+                          description: How many failures in a row make the role unknown; 1 by default.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                    postProvision:
+                      description: Runs once, after the component is created.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                    preTerminate:
+                      description: Has to succeed before the component's pods are deleted.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                    memberJoin:
+                      description: Runs for each member that is added to a running group.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                    memberLeave:
+                      description: Has to succeed before a member's pod and data are removed.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                    switchover:
+                      description: "Moves leadership: on request, and before the leader restarts or leaves."
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                    accountProvision:
+                      description: Runs the statement that creates an account or changes its password.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                    reconfigure:
+                      description: Applies changed files or parameters, for sets of files that have no action of their own.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                    dataDump:
+                      description: Writes a member's data to standard output, for a new member.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                    dataLoad:
+                      description: Reads that data in the new member's pod, before its server starts.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                    availableProbe:
+                      description: "Not supported: use a readiness probe or `available.withRole`."
+                      x-kubernetes-preserve-unknown-fields: true
+                    readonly:
+                      description: "Not supported: remove it."
+                      x-kubernetes-preserve-unknown-fields: true
+                    readwrite:
+                      description: "Not supported: remove it."
+                      x-kubernetes-preserve-unknown-fields: true
                 policyRules:
                   description: What the pods may do in the Cluster's namespace.
                   type: array
@@ -483,8 +1973,138 @@ spec:
                             defaultValue:
                               type: string
                       reconfigure:
-                        description: "Not supported: remove it."
-                        x-kubernetes-preserve-unknown-fields: true
+                        description: Tells a running server that these files have changed.
+                        type: object
+                        properties:
+                          exec:
+                            description: Runs a command. Exit code 0 is success.
+                            type: object
+                            properties:
+                              command:
+                                description: The program and its arguments. No shell reads them.
+                                type: array
+                                items:
+                                  type: string
+                              args:
+                                description: Further arguments.
+                                type: array
+                                items:
+                                  type: string
+                              container:
+                                description: The container to run in; with `image`, the one whose volume mounts are shared.
+                                type: string
+                              image:
+                                description: Runs the command in a sidecar of this image.
+                                type: string
+                              env:
+                                description: Added to every action's environment.
+                                type: array
+                                items:
+                                  type: object
+                                  description: A variable.
+                                  x-kubernetes-preserve-unknown-fields: true
+                              targetPodSelector:
+                                description: The pods to run in. By default, the one concerned, or else the first.
+                                type: string
+                                enum:
+                                  - Any
+                                  - All
+                                  - Role
+                                  - Ordinal
+                              matchingKey:
+                                description: The role or the ordinal to select by.
+                                type: string
+                          http:
+                            description: Sends a request. A 2xx status is success.
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              port:
+                                type: string
+                                description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                              host:
+                                description: Only the pod itself can be called.
+                                type: string
+                              scheme:
+                                type: string
+                                enum:
+                                  - HTTP
+                                  - HTTPS
+                              path:
+                                type: string
+                                pattern: ^\/
+                              method:
+                                type: string
+                                enum:
+                                  - GET
+                                  - POST
+                                  - PUT
+                                  - DELETE
+                                  - HEAD
+                                  - PATCH
+                              headers:
+                                description: Each value is a Go template over the action's variables.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              body:
+                                description: A Go template over the action's variables.
+                                type: string
+                          grpc:
+                            description: "Not supported: use exec or http."
+                            x-kubernetes-preserve-unknown-fields: true
+                          targetPodSelector:
+                            description: The pods to run in. By default, the one concerned, or else the first.
+                            type: string
+                            enum:
+                              - Any
+                              - All
+                              - Role
+                              - Ordinal
+                          matchingKey:
+                            description: The role or the ordinal to select by.
+                            type: string
+                          timeoutSeconds:
+                            description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                            type: integer
+                            minimum: -2147483648
+                            maximum: 2147483647
+                          nonBlocking:
+                            description: Runs detached in the pod, where it outlives a restart of the operator.
+                            type: boolean
+                          retryPolicy:
+                            type: object
+                            properties:
+                              maxRetries:
+                                description: Further attempts after a failure.
+                                type: integer
+                                minimum: 0
+                                maximum: 2147483647
+                              retryIntervalSeconds:
+                                description: The pause between them.
+                                type: integer
+                                minimum: 0
+                              retryInterval:
+                                description: The same pause in nanoseconds.
+                                type: integer
+                                minimum: 0
+                          preCondition:
+                            description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                            type: string
+                            enum:
+                              - Immediately
+                              - RuntimeReady
+                              - ComponentReady
+                              - ClusterReady
                 serviceRefDeclarations:
                   type: array
                   description: The services that a component depends on, which a Cluster's `serviceRefs` supply.

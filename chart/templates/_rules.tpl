@@ -15,6 +15,16 @@
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles, rolebindings]
+  verbs: [get, list, watch, create, patch, delete]
+{{- with .Values.addons.grantableRules }}
+{{ toYaml . }}
+{{- end }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "servicedescriptors") }}
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "clusters") }}
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "components" "create" "delete") }}
 {{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "componentparameters" "create" "delete") }}
@@ -47,6 +57,12 @@
 - apiGroups: [{{ $group }}]
   resources: [{{ $plural }}/finalizers]
   verbs: [update]
+{{- end }}
+
+{{- define "keelson.templateRules" -}}
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
 {{- end }}
 
 {{- define "keelson.leaseRules" -}}

@@ -11,3 +11,8 @@ metadata:
 {{- range .Values.watchNamespaces | default (list "") }}
 {{- include "keelson.grant" (dict "root" $ "name" $name "rules" "keelson.namespacedRules" "namespace" .) }}
 {{- end }}
+{{- if .Values.watchNamespaces }}
+{{- range .Values.addons.namespaces }}
+{{- include "keelson.grant" (dict "root" $ "name" (print $name "-templates") "rules" "keelson.templateRules" "namespace" .) }}
+{{- end }}
+{{- end }}

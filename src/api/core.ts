@@ -2,6 +2,7 @@
 import type { ILease } from 'kubernetes-models/coordination.k8s.io/v1';
 import type { IEndpointSlice } from 'kubernetes-models/discovery.k8s.io/v1';
 import type { IPodDisruptionBudget } from 'kubernetes-models/policy/v1';
+import type { IRole, IRoleBinding } from 'kubernetes-models/rbac.authorization.k8s.io/v1';
 import type { IStorageClass } from 'kubernetes-models/storage.k8s.io/v1';
 import type * as v1 from 'kubernetes-models/v1';
 import type { Kind, KubeObject } from './kind.ts';
@@ -15,6 +16,9 @@ export type Secret = Model<v1.ISecret>;
 export type ConfigMap = Model<v1.IConfigMap>;
 export type Event = Model<v1.IEvent>;
 export type Namespace = Model<v1.INamespace>;
+export type ServiceAccount = Model<v1.IServiceAccount>;
+export type Role = Model<IRole>;
+export type RoleBinding = Model<IRoleBinding>;
 export type DisruptionBudget = Model<IPodDisruptionBudget>;
 export type Lease = Model<ILease>;
 export type EndpointSlice = Model<IEndpointSlice>;
@@ -44,6 +48,9 @@ export const Secret = defineKind<Secret>('v1', 'Secret', 'secrets');
 export const ConfigMap = defineKind<ConfigMap>('v1', 'ConfigMap', 'configmaps');
 export const Event = defineKind<Event>('v1', 'Event', 'events');
 export const Namespace = defineKind<Namespace>('v1', 'Namespace', 'namespaces', false);
+export const ServiceAccount = defineKind<ServiceAccount>('v1', 'ServiceAccount', 'serviceaccounts');
+export const Role = defineKind<Role>('rbac.authorization.k8s.io/v1', 'Role', 'roles');
+export const RoleBinding = defineKind<RoleBinding>('rbac.authorization.k8s.io/v1', 'RoleBinding', 'rolebindings');
 export const DisruptionBudget = defineKind<DisruptionBudget>(
   'policy/v1',
   'PodDisruptionBudget',

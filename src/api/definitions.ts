@@ -1,5 +1,6 @@
 // The kinds that describe an engine: its topologies, its pods and its versions.
 import { z } from 'zod';
+import { action, lifecycleActions, shardingActions } from './actions.ts';
 import { serviceFields } from './cluster.ts';
 import { passwordConfig } from './component-spec.ts';
 import type { PodSpec } from './core.ts';
@@ -86,7 +87,7 @@ const fileSet = z.strictObject({
     z.strictObject({ name: z.string(), description: z.string().optional(), defaultValue: z.string().optional() }),
     "Values for the templates, which a Cluster's `configs` can set.",
   ).optional(),
-  reconfigure: refused(),
+  reconfigure: action.optional().describe('Tells a running server that these files have changed.'),
 });
 export type FileSet = z.infer<typeof fileSet>;
 
@@ -171,7 +172,7 @@ const componentDefinitionSpec = z.strictObject({
     })
     .optional()
     .describe("Lets a Cluster put the pods on the host's network. These ports then get numbers of their own."),
-  lifecycleActions: refused(),
+  lifecycleActions: lifecycleActions.optional(),
   policyRules: z.array(policyRule).optional().describe("What the pods may do in the Cluster's namespace."),
   scripts: namedList(fileSet, 'Sets of scripts, each in a ConfigMap.').optional(),
   serviceRefDeclarations: serviceRefDeclarations.optional(),
@@ -225,28 +226,7 @@ export const shardingDefinitionSchema = resource(
       z.strictObject({ name: z.string(), shared: flag('Gives all shards one password.') }),
       "Changes to the shards' accounts.",
     ).optional(),
-    lifecycleActions: z
-      .strictObject({
-        shardRemove: z
-          .strictObject({
-            timeoutSeconds: z
-              .int32()
-              .optional()
-              .describe(
-                'One budget for emptying a shard, over all retries and pauses; 3600 by default, none if negative.',
-              ),
-            nonBlocking: flag('Emptying a shard never blocks other work.'),
-            exec: refused(),
-            http: refused(),
-            grpc: refused(),
-          })
-          .optional(),
-        shardAdd: refused(),
-        postProvision: refused(),
-        preTerminate: refused(),
-      })
-      .optional()
-      .describe('What happens when shards come and go.'),
+    lifecycleActions: shardingActions.optional(),
     tls: shardingTls,
   }),
   immutableStatus,

@@ -47,6 +47,12 @@ export const ANNOTATION = {
   mutable: 'apps.kubeblocks.io/skip-immutable-check',
   /** On a Cluster: the components, comma-separated, to put on the host's network. */
   hostNetwork: 'kubeblocks.io/host-network',
+  /** On a Component: the ports on the host that it has been given. */
+  hostPorts: 'keelson.dev/host-ports',
+  /** On a component's `-env` ConfigMap: what else it takes to make a pod while the inputs cannot be had. */
+  inputs: 'keelson.dev/inputs',
+  /** On the ConfigMap of an addon's files: the parameters that have been set in them. */
+  parameters: 'keelson.dev/parameters',
   /** A digest of the object as Keelson asked for it. */
   applied: 'keelson.dev/applied',
   /** On pods and claims: the label and annotation keys that came from the user's spec. */

@@ -28,17 +28,24 @@ export async function validate(flags: ManifestFlags): Promise<void> {
 export async function render(flags: RenderFlags): Promise<void> {
   const { verdicts, errors } = await examine(flags);
   refuse(errors);
-  const objects = verdicts.flatMap(({ resolved }) => (resolved ? renderCluster(resolved, flags.clusterDomain) : []));
+  const objects = verdicts.flatMap(({ resolved, around }) =>
+    resolved ? renderCluster(resolved, flags.clusterDomain, around) : [],
+  );
   if (objects.length === 0) throw new Error('the input holds no Cluster to render');
   if (flags.output === 'name') return printLines(objects.map(resourceName));
   if (flags.output === 'json') return void process.stdout.write(await serialise(listOfObjects(objects), 'json'));
   for (const object of objects) process.stdout.write(`---\n${await serialise(object, 'yaml')}`);
 }
 
-async function examine({ filename, recursive, namespace = 'default' }: ManifestFlags) {
+async function examine({
+  filename,
+  recursive,
+  namespace = 'default',
+  clusterDomain,
+}: ManifestFlags & Partial<RenderFlags>) {
   const parsed = (await readSources(filename, recursive)).map(parseSource);
   const manifests = parsed.flatMap((source) => source.manifests);
-  const verdicts = judge(manifests, namespace);
+  const verdicts = judge(manifests, namespace, clusterDomain);
   for (const verdict of verdicts) {
     if (!verdict.object && verdict.problems.length === 0)
       console.error(located(verdict, 'passed over, as Keelson does not serve this kind'));

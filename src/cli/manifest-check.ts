@@ -6,6 +6,8 @@ import { check } from '../api/problems.ts';
 import { SERVED, type Served } from '../api/served.ts';
 import { didYouMean, slips } from '../config/suggest.ts';
 import { resolveCluster, type ResolvedCluster } from '../controllers/cluster/resolve.ts';
+import { suppliedOffline, surroundingsOf } from '../controllers/component/inputs/offline.ts';
+import type { Surroundings } from '../controllers/component/inputs/surroundings.ts';
 import { catalogueOf } from '../controllers/definitions/catalogue.ts';
 import { problemsOf } from '../controllers/definitions/check.ts';
 import { isDefinition } from './definition-kinds.ts';
@@ -20,6 +22,8 @@ export interface Verdict {
   /** Absent for a kind that Keelson does not serve. */
   readonly object?: KubeObject;
   readonly resolved?: ResolvedCluster;
+  /** With `resolved`: what its variables and templates are read from. */
+  readonly around?: Surroundings;
 }
 
 /** Finding the line of a problem reads the keys around it, so a flood of problems must not repeat that. */
@@ -70,10 +74,10 @@ const withMetadata = z.looseObject({
 });
 
 /** Definitions among the manifests join the built-in ones, whichever comes first in the input. */
-export function judge(manifests: readonly Manifest[], namespace: string): Verdict[] {
+export function judge(manifests: readonly Manifest[], namespace: string, clusterDomain = 'cluster.local'): Verdict[] {
   const shaped = manifests.map((manifest) => judgeShape(manifest, namespace));
   const catalogue = catalogueOf(shaped.flatMap(({ object }) => (object && isDefinition(object) ? [object] : [])));
-  return shaped.map((verdict) => {
+  const verdicts = shaped.map((verdict): Verdict => {
     const { object, problems } = verdict;
     if (!object || problems.length > 0) return verdict;
     if (isDefinition(object)) return { ...verdict, problems: problemsOf(object) };
@@ -81,6 +85,45 @@ export function judge(manifests: readonly Manifest[], namespace: string): Verdic
     const resolved = resolveCluster(object as Cluster, catalogue);
     return resolved.ok ? { ...verdict, resolved: resolved.value } : { ...verdict, problems: resolved.problems };
   });
+  const clusters = verdicts.flatMap(({ resolved }) => resolved ?? []);
+  const around = surroundingsOf(
+    clusters,
+    verdicts.flatMap((verdict) => referentIn(verdict, namespace)),
+    catalogue,
+    clusterDomain,
+  );
+  return verdicts.map((verdict) => {
+    if (!verdict.resolved) return verdict;
+    // What is only missing from the manifests may well be in the Kubernetes cluster.
+    const problems = suppliedOffline(around, verdict.resolved).flatMap(({ halt, shortName }) =>
+      halt && !halt.isWait ? [`spec: ${shortName}: ${halt.message}`] : [],
+    );
+    return { ...verdict, around, problems: problems.slice(0, MAX_PROBLEMS) };
+  });
+}
+
+const keyed = z.looseObject({
+  apiVersion: z.literal('v1'),
+  kind: z.enum(['ConfigMap', 'Secret']),
+  metadata: z.looseObject({ name: z.string(), namespace: z.string().optional() }),
+  data: textMap,
+  stringData: textMap,
+});
+
+/** An object that a Cluster's variables, templates or service references may be read from. */
+function referentIn({ manifest, object, problems }: Verdict, namespace: string): KubeObject[] {
+  if (object) return problems.length === 0 ? [object] : [];
+  const { data: found } = keyed.safeParse(manifest.value);
+  if (!found) return [];
+  const encoded = Object.entries(found.stringData ?? {}).map(
+    ([key, text]) => [key, Buffer.from(text).toString('base64')] as const,
+  );
+  const referent = {
+    ...found,
+    metadata: { namespace, ...found.metadata },
+    data: { ...found.data, ...Object.fromEntries(encoded) },
+  };
+  return [referent];
 }
 
 function judgeShape(manifest: Manifest, namespace: string): Verdict {

@@ -1,8 +1,18 @@
 // Starts the caches and the controllers, and stops them again.
 import { once } from 'node:events';
-import { Claim, ConfigMap, DisruptionBudget, Pod, Secret, Service } from '../api/core.ts';
+import {
+  Claim,
+  ConfigMap,
+  DisruptionBudget,
+  Pod,
+  Role,
+  RoleBinding,
+  Secret,
+  Service,
+  ServiceAccount,
+} from '../api/core.ts';
 import type { Kind, KubeObject } from '../api/kind.ts';
-import { Cluster, Component, ComponentParameter } from '../api/kinds.ts';
+import { Cluster, Component, ComponentParameter, ServiceDescriptor } from '../api/kinds.ts';
 import { LABEL, MANAGED } from '../api/labels.ts';
 import { messageOf } from '../api/problems.ts';
 import type { Client } from '../kube/client.ts';
@@ -18,12 +28,14 @@ import { shardingOf } from './component/overrides.ts';
 import { trimPod } from './component/pod.ts';
 import type { Context, ControllerFactory } from './controller.ts';
 import { definitionController, watchDefinitions } from './definitions/controller.ts';
+import { descriptorController } from './definitions/descriptors.ts';
 import { operationController, watchRequests } from './operations/controller.ts';
 import { opsDefinitionController } from './operations/custom/definition.ts';
 import { scopeOf, Store } from './store.ts';
 
 const CONTROLLERS: readonly ControllerFactory[] = [
   definitionController,
+  descriptorController,
   clusterController,
   componentController,
   operationController,
@@ -47,6 +59,7 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
     onError: (error) => log.warn({ error: messageOf(error) }, 'a watch failed'),
   });
   store.watch(Cluster);
+  store.watch(ServiceDescriptor);
   const indexes = {
     cluster: ({ metadata }: KubeObject) => [scopeOf(metadata.namespace, metadata.labels?.[LABEL.cluster])],
   };
@@ -55,7 +68,7 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
   store.watch(ComponentParameter, { indexes: { sharding: shardingOf } });
   watchRequests(store);
   store.watch(Pod, { labelSelector: MANAGED, trim: trimPod });
-  for (const kind of [Service, Secret, ConfigMap, DisruptionBudget] as Kind[])
+  for (const kind of [Service, Secret, ConfigMap, DisruptionBudget, ServiceAccount, Role, RoleBinding] as Kind[])
     store.watch(kind, { labelSelector: MANAGED });
   const catalogue = watchDefinitions(store);
 

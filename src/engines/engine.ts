@@ -85,6 +85,12 @@ export interface Group {
   readonly peers: readonly Peer[];
   /** The present values of the definition's `vars`, but for the secret ones. A running pod may have older ones. */
   readonly variables?: Readonly<Record<string, string>>;
+  /** The files as they should be now. A pod's copy follows a little later. `Engine.generate` is not given them. */
+  readonly files?: Files;
+  /** The parameters that a running server has to be told of, by the name of their entry in `configs`. */
+  readonly liveParameters?: Readonly<Record<string, Parameters>>;
+  /** The value that a parameter goes back to, if its file has one. */
+  readonly parameterDefaults?: (config: string, key: string) => string | undefined;
   /** What the Cluster's `serviceRefs` lead to, by the name that the definition declares. */
   readonly references?: Readonly<Record<string, ServiceReference>>;
 }

@@ -6,7 +6,7 @@ import { ANNOTATION, componentLabels, FINALIZER } from '../../api/labels.ts';
 import { type Checked, invalid } from '../../api/problems.ts';
 import { plainName } from '../../engines/built-in.ts';
 import { resolveComponent, type Resolved } from '../component/resolve.ts';
-import { type Catalogue, matches, releaseOf, whyMissing } from '../definitions/catalogue.ts';
+import { type Catalogue, isUnavailable, matches, releaseOf, whyMissing } from '../definitions/catalogue.ts';
 import { ownedBy } from '../store.ts';
 import { changeProblems } from './changes.ts';
 import { definitionNameOf } from './topology.ts';
@@ -72,8 +72,17 @@ function chooseRelease(
   const offers = exact
     ? [exact]
     : [...catalogue.offers.values()].filter(({ definition }) => matches(definition.metadata.name, reference));
-  if (offers.length === 0) return invalid(`componentDef: ${whyMissing(catalogue, 'ComponentDefinition', reference)}`);
-  return releaseOf(offers, version);
+  // Passing over an unavailable one would quietly give a new Cluster another version, or another engine.
+  const found = offers.length > 0 ? releaseOf(offers, version) : undefined;
+  const name = found?.ok ? found.value.offer.definition.metadata.name : reference;
+  if (found && !isUnavailable(catalogue, 'ComponentDefinition', name)) return found;
+  return invalid(`componentDef: ${whyMissing(catalogue, 'ComponentDefinition', name)}`);
+}
+
+/** The annotation names components and shardings. */
+function isOnHostNetwork({ metadata, spec }: Cluster, component: string): boolean {
+  const unit = spec.shardings?.find(({ name }) => component.startsWith(`${name}-`))?.name ?? component;
+  return metadata.annotations?.[ANNOTATION.hostNetwork]?.split(',').some((name) => name.trim() === unit) ?? false;
 }
 
 function componentOf(
@@ -102,6 +111,7 @@ function componentOf(
     spec: {
       schedulingPolicy,
       ...spec,
+      ...(isOnHostNetwork(cluster, name) && { network: { ...spec.network, hostNetwork: true } }),
       compDef,
       serviceVersion: serviceVersion || undefined,
       terminationPolicy,

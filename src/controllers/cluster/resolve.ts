@@ -26,11 +26,7 @@ export interface ResolvedCluster {
   readonly services: readonly Service[];
 }
 
-const REFUSED_ANNOTATIONS = [
-  'kubeblocks.io/host-network',
-  'apps.kubeblocks.io/pvc-name-prefix',
-  'kubeblocks.io/restore-from-backup',
-];
+const REFUSED_ANNOTATIONS = ['apps.kubeblocks.io/pvc-name-prefix', 'kubeblocks.io/restore-from-backup'];
 
 export function resolveCluster(
   cluster: Cluster,

@@ -7,7 +7,7 @@ import { type Checked, invalid, valid } from '../../api/problems.ts';
 import { isBuiltInName } from '../../engines/built-in.ts';
 import { accountsOf, slugOf } from '../component/accounts.ts';
 import { mergeByName, resolveComponent, type Resolved } from '../component/resolve.ts';
-import { isBuiltIn, matches, whyMissing } from '../definitions/catalogue.ts';
+import { isBuiltIn, isUnavailable, matches, whyMissing } from '../definitions/catalogue.ts';
 import { resolveEntry, type Setting } from './entry.ts';
 import { fitProblems } from './fit.ts';
 import { withLentAccounts } from './lent-accounts.ts';
@@ -34,8 +34,11 @@ export function resolveSharding(
 ): Checked<ResolvedSharding> {
   const { cluster, catalogue, existing } = setting;
   const present = existing.components.filter(({ metadata }) => metadata.labels?.[LABEL.sharding] === spec.name);
-  const definition = definitionOf(setting, spec, reference, present[0]);
-  if (!definition) return invalid(`shardingDef: ${whyMissing(catalogue, 'ShardingDefinition', reference)}`);
+  const definition = shardingDefinitionOf(setting, spec, reference, present[0]);
+  if (!definition || (present.length === 0 && isUnavailable(catalogue, definition.kind, definition.metadata.name)))
+    return invalid(
+      `shardingDef: ${whyMissing(catalogue, 'ShardingDefinition', definition?.metadata.name ?? reference)}`,
+    );
   const { minShards = 1, maxShards = Infinity } = definition.spec.shardsLimit ?? {};
   const { shards = 0 } = spec;
   if (shards < Math.max(minShards, 1) || shards > maxShards) {
@@ -102,8 +105,8 @@ export function resolveSharding(
 }
 
 /** Without a ShardingDefinition, the template names its own ComponentDefinition and everything else is the default. */
-function definitionOf(
-  { catalogue }: Setting,
+export function shardingDefinitionOf(
+  { catalogue }: Pick<Setting, 'catalogue'>,
   { template }: ShardingSpec,
   reference: string,
   running: Component | undefined,

@@ -13,7 +13,8 @@ import { labelledFor } from './stored.ts';
 export class PasswordUnavailable extends Error {}
 
 export const slugOf = (account: string): string => account.replaceAll('_', '-').toLowerCase();
-export const secretName = ({ name }: Resolved, account: string): string => `${name}-account-${slugOf(account)}`;
+export const secretName = ({ name }: Pick<Resolved, 'name'>, account: string): string =>
+  `${name}-account-${slugOf(account)}`;
 
 const encode = (text: string): string => Buffer.from(text).toString('base64');
 const decode = (data = ''): string => Buffer.from(data, 'base64').toString();

@@ -8,6 +8,8 @@ import { awaitsAddress } from '../tls/standing.ts';
 import { forgetFormerPasswords } from './accounts.ts';
 import { claimsOf, ensureClaim } from './claims.ts';
 import { configMapsOf } from './files.ts';
+import { hasAccess } from './inputs/access.ts';
+import { canStart, copyCredentials, environmentOf } from './inputs/delivery.ts';
 import { metadataPatch } from './metadata.ts';
 import { liveMetadataOf, podOf } from './pod.ts';
 import type { Resolved } from './resolve.ts';
@@ -18,14 +20,10 @@ import { ownedFor } from './stored.ts';
 /** Returns what failed. One refused object keeps no other from being written, but for the files that pods mount. */
 export async function apply(store: Store, situation: Situation): Promise<unknown[]> {
   const { resolved, members, configuration, stored } = situation;
-  const inUse = stored.pods.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.configRevision] ?? []);
-  const files = converge(
-    store,
-    resolved,
-    ConfigMap,
-    configMapsOf(resolved, configuration, inUse, ownedFor(store, ConfigMap, resolved.component)),
+  const files = writeFiles(store, situation);
+  const toCreate = podsToCreate(situation).filter(
+    (member) => hasAccess(store, resolved) && canStart(resolved, member.name) && !awaitsAddress(situation, member),
   );
-  const toCreate = podsToCreate(situation).filter((member) => !awaitsAddress(situation, member));
 
   return failuresOf(
     files,
@@ -45,6 +43,17 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
       situation.tls.stamps && members.every(({ pod, change }) => pod && change === 'none') ? stored.secrets : [],
     ),
   );
+}
+
+/** Files and variables are left as they are while what they are made from cannot be had. */
+async function writeFiles(store: Store, { resolved, configuration, stored }: Situation): Promise<void> {
+  if (resolved.halt) return;
+  const inUse = stored.pods.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.configRevision] ?? []);
+  const files = configMapsOf(resolved, configuration, inUse, ownedFor(store, ConfigMap, resolved.component));
+  await Promise.all([
+    converge(store, resolved, ConfigMap, [...files, ...environmentOf(resolved, configuration)]),
+    copyCredentials(store, resolved),
+  ]);
 }
 
 async function converge<T extends KubeObject>(

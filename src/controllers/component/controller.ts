@@ -1,6 +1,16 @@
 // The Component controller: keeps one group of members as its spec says, one safe step at a time.
 import { componentSchema } from '../../api/component.ts';
-import { Claim, ConfigMap, DisruptionBudget, Pod, Secret, Service } from '../../api/core.ts';
+import {
+  Claim,
+  ConfigMap,
+  DisruptionBudget,
+  Pod,
+  Role,
+  RoleBinding,
+  Secret,
+  Service,
+  ServiceAccount,
+} from '../../api/core.ts';
 import { keyOf, type Kind, type Ref, refOf } from '../../api/kind.ts';
 import { Component, ComponentParameter } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
@@ -17,6 +27,10 @@ import { start } from './act.ts';
 import { apply } from './apply.ts';
 import { decide } from './decide.ts';
 import { finalize } from './finalize.ts';
+import { ensureAccess } from './inputs/access.ts';
+import { allotHostPorts } from './inputs/host-network.ts';
+import { Supplier } from './inputs/supplier.ts';
+import { dropUnmanagedParameters } from './inputs/unmanaged.ts';
 import type { Monitor } from './monitor.ts';
 import { ensureOverrides } from './overrides.ts';
 import { judgeParameters } from './parameter-trial.ts';
@@ -33,10 +47,14 @@ const UNSETTLED_RECHECK_MS = 5000;
 export const componentController: ControllerFactory = (context, enqueue) => {
   const { store, monitors } = context;
   subscribe(context, enqueue);
+  const supplier = new Supplier(context, enqueue);
   return {
     name: 'component',
     groupOf: (key) => `${refOf(key).namespace}/${store.get(Component, refOf(key))?.metadata.labels?.[LABEL.cluster]}`,
-    stop: () => monitors.closeAll(),
+    stop() {
+      monitors.closeAll();
+      supplier.close();
+    },
     async reconcile(key) {
       const component = store.get(Component, refOf(key));
       if (!component || component.metadata.deletionTimestamp) {
@@ -46,7 +64,12 @@ export const componentController: ControllerFactory = (context, enqueue) => {
       const resolved = validate(component, context.catalogue());
       if (!resolved.ok) return halt(context, component, summarise(resolved.problems));
       try {
-        return await reconcile(context, resolved.value, monitors.open(component.metadata, resolved.value.engine));
+        if (await allotHostPorts(store, resolved.value)) return undefined;
+        return await reconcile(
+          context,
+          supplier.supply(resolved.value),
+          monitors.open(component.metadata, resolved.value.engine),
+        );
       } catch (error) {
         if (!(error instanceof UnreadableRecord)) throw error;
         return halt(context, component, error.message);
@@ -72,7 +95,17 @@ function subscribe(context: Context, enqueue: (key: string) => void): void {
   store
     .cache(ComponentParameter)
     .onChange((current, previous) => [current ?? previous].forEach((one) => one && enqueue(keyOf(one.metadata))));
-  for (const kind of [Pod, Claim, Service, Secret, ConfigMap, DisruptionBudget] as Kind[]) {
+  for (const kind of [
+    Pod,
+    Claim,
+    Service,
+    Secret,
+    ConfigMap,
+    DisruptionBudget,
+    ServiceAccount,
+    Role,
+    RoleBinding,
+  ] as Kind[]) {
     store.cache(kind).onChange((current, previous) => {
       const { namespace, labels = {} } = (current ?? previous)?.metadata ?? {};
       if (labels[LABEL.component])
@@ -102,7 +135,12 @@ async function halt({ store, record }: Context, component: Component, problem: s
 async function reconcile(context: Context, resolved: Resolved, monitor: Monitor): Promise<Outcome> {
   const { store } = context;
   const { component } = resolved;
-  const errors = await failuresOf(ensureAccounts(store, resolved), ensureOverrides(store, resolved));
+  const errors = await failuresOf(
+    ensureAccounts(store, resolved),
+    ensureOverrides(store, resolved),
+    ensureAccess(store, resolved),
+  );
+  await dropUnmanagedParameters(context, resolved);
 
   const situation = observe(context, resolved, monitor);
   let upkeep: Upkeep = {};
@@ -119,9 +157,11 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
   const refusal = errors.find((error) => !isRace(error));
   const error = refusal
     ? messageOf(refusal)
-    : 'message' in decision
-      ? monitor.stepper.troubleWith(decision.message)
-      : undefined;
+    : resolved.halt?.isWait === false
+      ? resolved.halt.message
+      : 'message' in decision
+        ? monitor.stepper.troubleWith(decision.message)
+        : undefined;
   const progress = {
     decision,
     error: error ?? monitor.reloader.trouble,

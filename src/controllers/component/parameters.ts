@@ -4,6 +4,7 @@ import { messageOf } from '../../api/problems.ts';
 import { checkChanges, needsRestart } from '../../config/change.ts';
 import { editConfig, type FileFormat, readConfig } from '../../config/edit.ts';
 import type { Schema } from '../../config/schema.ts';
+import { isBuiltInName } from '../../engines/built-in.ts';
 import type { Engine, Parameters } from '../../engines/engine.ts';
 import type { Offer } from '../definitions/catalogue.ts';
 import { schemaOf } from '../definitions/check.ts';
@@ -14,9 +15,11 @@ export interface ParameterFile {
   readonly rules: ParametersDefinition['spec'];
   readonly format: FileFormat;
   readonly schema?: Schema;
-  /** Its text with nothing set. */
+  /** Its text with nothing set. An addon's is empty until its template has been rendered. */
   readonly defaults: string;
   readonly defaultValues: ReadonlyMap<string, string>;
+  /** Set if nothing can tell a running server of a change, so that every parameter is static. */
+  readonly isReadOnce?: boolean;
   /** The values that the Cluster has given to the engine's `setOnce` parameters, and that nothing may override. */
   readonly setOnce?: Parameters;
 }
@@ -31,7 +34,7 @@ function valuesOf(definition: ParametersDefinition, defaults: string, format: Fi
 }
 
 export function parameterFilesOf(
-  { parameters }: Offer,
+  { parameters, definition: { spec: owner } }: Offer,
   engine: Engine,
   { serviceVersion, configs }: Pick<Component['spec'], 'serviceVersion' | 'configs'>,
 ): ParameterFile[] {
@@ -40,7 +43,11 @@ export function parameterFilesOf(
   // An installed definition comes before a built-in one, and so replaces it.
   for (const definition of parameters) {
     const rules = definition.spec;
-    const defaults = engine.defaults[rules.templateName]?.[rules.fileName];
+    const template = owner.configs?.find(
+      ({ name, template, externalManaged }) => name === rules.templateName && template && externalManaged,
+    );
+    const reloads = template?.reconfigure ?? owner.lifecycleActions?.reconfigure ?? rules.reloadAction?.autoTrigger;
+    const defaults = template ? '' : engine.defaults[rules.templateName]?.[rules.fileName];
     const path = `${rules.templateName}/${rules.fileName}`;
     if (defaults === undefined || files.has(path) || (rules.serviceVersion && rules.serviceVersion !== serviceVersion))
       continue;
@@ -49,7 +56,8 @@ export function parameterFilesOf(
       rules,
       format,
       defaults,
-      defaultValues: valuesOf(definition, defaults, format),
+      defaultValues: template ? new Map() : valuesOf(definition, defaults, format),
+      isReadOnce: template && (template.restartOnFileChange || !reloads),
       setOnce: Object.fromEntries(given),
       schema: schemaOf(definition),
     });
@@ -57,11 +65,13 @@ export function parameterFilesOf(
   return [...files.values()];
 }
 
+/** For an addon, the Cluster's `configs` hold values for its templates and no parameters. */
 export function layerParameters(
-  { configs = [] }: Pick<Component['spec'], 'configs'>,
+  { configs = [], compDef }: Partial<Pick<Component['spec'], 'configs' | 'compDef'>>,
   overrides?: ComponentParameter['spec'],
 ): Parameters {
-  const typed = configs.flatMap(({ variables = {} }) => Object.entries(variables));
+  const typed =
+    compDef && !isBuiltInName(compDef) ? [] : configs.flatMap(({ variables = {} }) => Object.entries(variables));
   const overriding = [overrides?.initial, overrides?.desired].flatMap(({ assignments = {}, updates = [] } = {}) => [
     ...Object.entries(assignments),
     ...updates.map(({ type, key, value = '' }) => [key, type === 'Set' ? value : null] as const),
@@ -77,7 +87,7 @@ export function fileOf(files: readonly ParameterFile[], key: string): ParameterF
   return files.find(knows) ?? files.find((file) => file.defaultValues.has(key)) ?? files[0];
 }
 
-function shareOf(files: readonly ParameterFile[], file: ParameterFile, parameters: Parameters): Parameters {
+export function shareOf(files: readonly ParameterFile[], file: ParameterFile, parameters: Parameters): Parameters {
   return Object.fromEntries(Object.entries(parameters).filter(([key]) => fileOf(files, key) === file));
 }
 
@@ -97,8 +107,7 @@ export function checkParameters(files: readonly ParameterFile[], parameters: Par
       value && !isGiven(key) ? [[key, value] as const] : [],
     );
     try {
-      renderFile(files, file, parameters);
-
+      if (file.defaults) renderFile(files, file, parameters);
       return checkChanges(shareOf(files, file, parameters), {
         schema,
         current: overridden.length > 0 ? new Map([...defaultValues, ...overridden]) : defaultValues,
@@ -112,8 +121,8 @@ export function checkParameters(files: readonly ParameterFile[], parameters: Par
 }
 
 export function isStatic(files: readonly ParameterFile[], key: string): boolean {
-  const rules = fileOf(files, key)?.rules;
-  return needsRestart([key], { static: rules?.staticParameters, dynamic: rules?.dynamicParameters });
+  const { rules, isReadOnce = false } = fileOf(files, key) ?? {};
+  return isReadOnce || needsRestart([key], { static: rules?.staticParameters, dynamic: rules?.dynamicParameters });
 }
 
 export function pickParameters(

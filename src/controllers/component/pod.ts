@@ -5,6 +5,8 @@ import { certificateVolumesOf, mountsOf } from '../tls/wanted.ts';
 import { secretName } from './accounts.ts';
 import { claimName } from './claims.ts';
 import { type Configuration, fileVolumesOf } from './files.ts';
+import { grantedAccountOf } from './inputs/access.ts';
+import { envFromOf } from './inputs/delivery.ts';
 import { ownedObject, withUserKeys } from './metadata.ts';
 import { withOverrides } from './pod-overrides.ts';
 import type { Enrolled } from './record.ts';
@@ -52,7 +54,7 @@ export function podOf(resolved: Resolved, member: Enrolled, configuration: Confi
     .map((container, index) => containerOf(resolved, blueprint, container, index === 0));
   const initContainers = runtime.initContainers?.map((container) => containerOf(resolved, blueprint, container, false));
   const { hostAliases, dnsPolicy, dnsConfig } = spec.network ?? {};
-  const serviceAccountName = spec.serviceAccountName || runtime.serviceAccountName;
+  const serviceAccountName = spec.serviceAccountName || runtime.serviceAccountName || grantedAccountOf(resolved);
   const affinity = { podAntiAffinity: apart(resolved), ...runtime.affinity, ...blueprint.schedulingPolicy?.affinity };
   const given = Object.entries({
     hostAliases,
@@ -88,7 +90,8 @@ function containerOf(resolved: Resolved, blueprint: Blueprint, container: Contai
     terminationMessagePolicy: 'FallbackToLogsOnError',
     ...container,
     image: blueprint.release.images[container.name] ?? container.image,
-    env: mergeByName(fromEngine, container.env, blueprint.env),
+    env: mergeByName(fromEngine, resolved.inputs?.env, container.env, blueprint.env),
+    envFrom: envFromOf(resolved, container),
     volumeMounts: mountsOf(resolved, container),
     resources: isMain ? resourcesOf(container, blueprint) : container.resources,
   };

@@ -7,6 +7,9 @@ import type { Engine, Provisions } from '../../engines/engine.ts';
 import { engineOf } from '../../engines/engines.ts';
 import { type Catalogue, type Offer, type Release, releaseOf, whyMissing } from '../definitions/catalogue.ts';
 import { purposesOf } from '../tls/wanted.ts';
+import type { Halt } from './inputs/delivery.ts';
+import { onNetworkOf } from './inputs/host-network.ts';
+import type { Inputs } from './inputs/inputs.ts';
 import { type Instance, instancesOf } from './instances.ts';
 import { type ParameterFile, parameterFilesOf } from './parameters.ts';
 import { problemsOf } from './validate.ts';
@@ -32,6 +35,10 @@ export interface Resolved {
   readonly engine: Engine;
   readonly instances: readonly Instance[];
   readonly parameterFiles: readonly ParameterFile[];
+  /** What it takes from outside itself, once that has been supplied. */
+  readonly inputs?: Inputs;
+  /** Set while the inputs cannot be had. Any that are there are then the last good ones. */
+  readonly halt?: Halt;
   /** A member whose template has been removed from the spec gets the component's own settings. */
   readonly blueprintOf: (template: string | undefined) => Blueprint;
 }
@@ -78,7 +85,7 @@ export function resolveComponent(component: Component, catalogue: Catalogue): Ch
     cluster,
     shortName,
     engine,
-    definition: offer.definition,
+    definition: onNetworkOf(component, offer.definition),
     instances: instances.value,
     parameterFiles,
     blueprintOf: (template) => blueprints.get(template) ?? base.value,

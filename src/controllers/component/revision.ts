@@ -24,7 +24,7 @@ const amounts = (quantities: Readonly<Record<string, Quantity>> = {}) =>
   Object.fromEntries(Object.entries(quantities).map(([name, quantity]) => [name, amountOf(quantity)]));
 
 export function revisionsOf(
-  { spec, definition, engine }: Resolved,
+  { spec, definition, engine, inputs }: Resolved,
   blueprint: Blueprint,
   configRevision: string,
   credentials: string,
@@ -56,6 +56,7 @@ export function revisionsOf(
     runtimeClassName: spec.runtimeClassName,
     exporter: (spec.disableExporter === false && definition.spec.exporter?.containerName) || undefined,
     configRevision,
+    inputs: inputs?.stamp,
     credentials: engine.readAtStart.includes('credentials') ? credentials : undefined,
   };
   // Leaving out what is unset also lets a later version add a field without changing any existing digest.

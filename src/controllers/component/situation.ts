@@ -9,7 +9,8 @@ import { annotationOf } from '../annotation.ts';
 import { remedyFor, type Standing, standingOf } from '../tls/standing.ts';
 import { type Credentials, credentialsOf } from './accounts.ts';
 import { exposureOf, externalServices } from './exposure.ts';
-import { type Configuration, configurationOf } from './files.ts';
+import { type Configuration, configurationOf, filesFor } from './files.ts';
+import { canStart, variablesFor } from './inputs/delivery.ts';
 import { type Choice, chooseParameters } from './parameter-trial.ts';
 import { pickParameters } from './parameters.ts';
 import { type ComponentRecord, enrol, type Enrolled } from './record.ts';
@@ -92,6 +93,8 @@ export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: stri
       ? { ...pickParameters(files, choice.inForce, 'static'), ...record.founding }
       : choice.inForce,
     accounts: credentials?.accounts ?? {},
+    variables: variablesFor(resolved),
+    references: resolved.inputs?.references,
     certificates: tls.certificates,
     members: record.members.map((member) => ({
       ...member,
@@ -102,7 +105,9 @@ export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: stri
       exposed: exposed(member.name),
     })),
   };
-  return { resolved, stored, record, choice, credentials, tls, group, configuration: configurationOf(resolved, group) };
+  const configuration = configurationOf(resolved, group);
+  const withFiles = { ...group, ...filesFor(resolved, configuration, group) };
+  return { resolved, stored, record, choice, credentials, tls, group: withFiles, configuration };
 }
 
 export function situationOf(intent: Intent, { driver, reports, informed }: Heard, now: number): Situation {
@@ -133,7 +138,12 @@ export function situationOf(intent: Intent, { driver, reports, informed }: Heard
       revisions: { ...revisions, stamps: tls.stamps },
       reload: remedy === 'reload',
       serving: seen?.serving && !pod?.metadata.deletionTimestamp,
-      change: !pod || !credentials || !tls.stamps ? 'none' : remedy === 'restart' ? remedy : changeOf(pod, revisions),
+      change:
+        !pod || !canStart(resolved, name) || !credentials || !tls.stamps
+          ? 'none'
+          : remedy === 'restart'
+            ? remedy
+            : changeOf(pod, revisions),
       doomedClaims,
       discard: doomedClaims.length > 0 || (pod !== undefined && isDoomed(pod)),
       failure:

@@ -128,6 +128,7 @@ function whatIsPending(situation: Situation, { decision, error, upkeep, silenceO
     .map(({ metadata }) => metadata.name);
   if (stopping.length > 0) return `Waiting for ${listOf(stopping.toSorted(), 'and')} to stop`;
   if (resolved.spec.stop) return undefined;
+  if (resolved.halt) return resolved.halt.message;
   const uncertified = whyUncertified(situation, upkeep);
   if (uncertified) return uncertified;
 

@@ -3,6 +3,7 @@ import { LABEL } from '../../api/labels.ts';
 import { choices } from '../../api/problems.ts';
 import { amountOf } from '../../api/quantity.ts';
 import { tlsProblems } from '../tls/wanted.ts';
+import { fileSetsOf } from './files.ts';
 import { inputProblems } from './inputs/check.ts';
 import { passwordProblem } from './password.ts';
 import { checkParameters, layerParameters } from './parameters.ts';
@@ -103,10 +104,10 @@ function referenceProblems({ spec, name, definition, engine }: Resolved): string
 
 function podProblems(resolved: Resolved, blueprint: Blueprint): string[] {
   const { spec, definition, engine } = resolved;
-  const { runtime, configs = [] } = definition.spec;
+  const { runtime } = definition.spec;
   const containers = [...runtime.containers, ...(runtime.initContainers ?? [])];
   const mounted = new Set(containers.flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
-  for (const { volumeName } of configs) mounted.delete(volumeName);
+  for (const { volumeName } of fileSetsOf({ definition })) mounted.delete(volumeName);
   // A misspelt name would leave the data on an emptyDir, beside a claim that nothing writes to.
   const unmounted = (field: string, names: readonly string[]) =>
     names

@@ -13,7 +13,7 @@ import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
 import { builtInName } from '../../engines/built-in.ts';
 import type { Definition } from '../../engines/engine.ts';
 import { ENGINES } from '../../engines/engines.ts';
-import { problemsOf } from './check.ts';
+import { lastAcceptedOf, problemsOf } from './check.ts';
 
 export interface Release {
   /** Empty for a definition that names no version. */
@@ -34,6 +34,7 @@ export interface Catalogue {
   readonly offers: ReadonlyMap<string, Offer>;
   readonly clusterDefinitions: ReadonlyMap<string, ClusterDefinition>;
   readonly shardingDefinitions: ReadonlyMap<string, ShardingDefinition>;
+  /** One that was available before is also among the above, as it was then, for the clusters that run on it. */
   readonly unavailable: readonly Definition[];
 }
 
@@ -45,7 +46,9 @@ export function catalogueOf(stored: readonly Definition[]): Catalogue {
     .filter((definition) => !isBuiltIn(definition))
     .toSorted((a, b) => (a.metadata.name < b.metadata.name ? 1 : -1));
   const usable = [
-    ...installed.filter((definition) => problemsOf(definition).length === 0),
+    ...installed.flatMap((definition) =>
+      problemsOf(definition).length === 0 ? definition : (lastAcceptedOf(definition) ?? []),
+    ),
     ...ENGINES.flatMap((engine) => engine.definitions),
   ];
   const all = <T extends Definition>(kind: string) =>
@@ -76,25 +79,37 @@ export function catalogueOf(stored: readonly Definition[]): Catalogue {
   };
 }
 
+export function isUnavailable({ unavailable }: Catalogue, kind: string, name: string): boolean {
+  return unavailable.some((definition) => definition.kind === kind && definition.metadata.name === name);
+}
+
 /** A plain name stands for the built-in definition, unless an installed one has it, usable or not. */
 export function clusterDefinitionOf(catalogue: Catalogue, name: string): ClusterDefinition | undefined {
-  const isTaken = catalogue.unavailable.some(
-    ({ kind, metadata }) => kind === 'ClusterDefinition' && metadata.name === name,
-  );
+  const isTaken = isUnavailable(catalogue, 'ClusterDefinition', name);
   return (
     catalogue.clusterDefinitions.get(name) ??
     (isTaken ? undefined : catalogue.clusterDefinitions.get(builtInName(name)))
   );
 }
 
+/** Every reference is tried on every definition, and compiling it is most of the cost. */
+const patterns = new Map<string, RE2JS | undefined>();
+const MOST_PATTERNS = 2000;
+
+function patternOf(reference: string): RE2JS | undefined {
+  try {
+    return /[\\.+*?()|[\]{}^$]/.test(reference) ? RE2JS.compile(reference) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** A reference is a prefix or, if it has a metacharacter, a regular expression. RE2 takes linear time on any of them. */
 export function matches(name: string, reference: string): boolean {
   if (name.startsWith(reference)) return true;
-  try {
-    return /[\\.+*?()|[\]{}^$]/.test(reference) && RE2JS.compile(reference).matcher(name).find();
-  } catch {
-    return false;
-  }
+  if (patterns.size > MOST_PATTERNS) patterns.clear();
+  if (!patterns.has(reference)) patterns.set(reference, patternOf(reference));
+  return patterns.get(reference)?.matcher(name).find() ?? false;
 }
 
 /** An addon's patterns are meant for its own definitions, whose images and files differ from a built-in one's. */

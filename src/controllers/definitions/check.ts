@@ -17,6 +17,7 @@ import { parametersDefinitionSchema } from '../../api/parameters.ts';
 import { check, type Checked, choices, messageOf } from '../../api/problems.ts';
 import { loadSchema, type Schema } from '../../config/schema.ts';
 import type { Definition } from '../../engines/engine.ts';
+import { acceptedSpecOf, editProblems } from './immutable.ts';
 
 /** Cached objects never change, so what is worked out from one holds for as long as it lives. */
 function remembered<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
@@ -30,6 +31,17 @@ export const schemaOf = remembered(({ spec }: ParametersDefinition): Schema | un
 });
 
 export const problemsOf = remembered((definition: Definition): readonly string[] => {
+  const edits = editProblems(definition);
+  return edits.length > 0 ? edits : specProblems(definition);
+});
+
+/** What running clusters go on with while a definition is unavailable: the same, with the last spec that was accepted. */
+export const lastAcceptedOf = remembered((definition: Definition): Definition | undefined => {
+  const spec = problemsOf(definition).length > 0 ? acceptedSpecOf(definition) : undefined;
+  return spec && ({ ...definition, spec } as Definition);
+});
+
+function specProblems(definition: Definition): readonly string[] {
   const then = <T>(parsed: Checked<T>, more: (value: T) => string[]) =>
     parsed.ok ? more(parsed.value) : parsed.problems;
   switch (definition.kind) {
@@ -44,7 +56,7 @@ export const problemsOf = remembered((definition: Definition): readonly string[]
     default:
       return then(check(parametersDefinitionSchema, definition), schemaProblems);
   }
-});
+}
 
 export const stagesOf = (order: readonly string[] = []): string[][] =>
   order.map((stage) => stage.split(',').map((name) => name.trim()));

@@ -11,9 +11,11 @@ import { summarise } from '../../api/problems.ts';
 import type { Definition } from '../../engines/engine.ts';
 import { ENGINES } from '../../engines/engines.ts';
 import type { ControllerFactory } from '../controller.ts';
+import { same } from '../digest.ts';
 import type { Store } from '../store.ts';
 import { type Catalogue, catalogueOf, isBuiltIn } from './catalogue.ts';
 import { problemsOf } from './check.ts';
+import { acceptedOf, editProblems } from './immutable.ts';
 
 const KINDS: readonly Kind<Definition>[] = [
   ClusterDefinition,
@@ -25,13 +27,14 @@ const KINDS: readonly Kind<Definition>[] = [
 
 const keyOf = ({ kind, metadata }: Definition): string => `${kind}/${metadata.name}`;
 
-/** Calls `listener` when an installed definition comes, goes or has its spec changed. */
+/** Calls `listener` when an installed definition comes, goes, has its spec changed, or has that change allowed or refused. */
 export function onDefinitionChange(store: Store, listener: () => void): void {
   for (const kind of KINDS) {
     store.cache(kind).onChange((current, previous) => {
       const unchanged =
         current?.metadata.uid === previous?.metadata.uid &&
-        current?.metadata.generation === previous?.metadata.generation;
+        current?.metadata.generation === previous?.metadata.generation &&
+        same(current && editProblems(current), previous && editProblems(previous));
       if (!unchanged && [current, previous].some((definition) => definition && !isBuiltIn(definition))) listener();
     });
   }
@@ -80,6 +83,7 @@ function statusOf(definition: Definition): Definition['status'] {
     observedGeneration: definition.metadata.generation,
     phase: problems.length > 0 ? 'Unavailable' : 'Available',
     message: summarise(problems) || undefined,
+    accepted: isBuiltIn(definition) ? undefined : acceptedOf(definition, problems.length === 0),
     ...('topologies' in spec && { topologies: spec.topologies?.map(({ name }) => name).join(',') }),
     ...('releases' in spec && {
       serviceVersions: [...new Set(spec.releases.map(({ serviceVersion }) => serviceVersion))].join(','),

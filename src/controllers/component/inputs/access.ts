@@ -1,0 +1,63 @@
+// The ServiceAccount of a definition's `policyRules`, with its Role and the binding between them.
+//
+// Keelson has no right to escalate, so the API server lets it grant only what it holds itself.
+import { Role, RoleBinding, ServiceAccount } from '../../../api/core.ts';
+import { isApiError } from '../../../kube/errors.ts';
+import type { Store } from '../../store.ts';
+import { ownedObject } from '../metadata.ts';
+import type { Resolved } from '../resolve.ts';
+import { ownedFor } from '../stored.ts';
+
+const nameOf = ({ name }: Resolved): string => `kb-${name}`;
+
+/** Undefined if the pods need none, or have been given one: what that may do is its owner's business. */
+export function grantedAccountOf(resolved: Resolved): string | undefined {
+  const { policyRules, runtime } = resolved.definition.spec;
+  return policyRules?.length && !resolved.spec.serviceAccountName && !runtime.serviceAccountName
+    ? nameOf(resolved)
+    : undefined;
+}
+
+export function accessOf(resolved: Resolved): [ServiceAccount, Role, RoleBinding] | [] {
+  const name = grantedAccountOf(resolved);
+  if (!name) return [];
+  return [
+    ownedObject(ServiceAccount, resolved, name),
+    {
+      ...ownedObject(Role, resolved, name),
+      rules: resolved.definition.spec.policyRules?.map(({ nonResourceURLs: _, ...rule }) => rule),
+    },
+    {
+      ...ownedObject(RoleBinding, resolved, name),
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: Role.kind, name },
+      subjects: [{ kind: ServiceAccount.kind, name, namespace: resolved.namespace }],
+    },
+  ];
+}
+
+/** Whether the pods have an account that has been granted something, if not all that is asked for now. */
+export const hasAccess = (store: Store, resolved: Resolved): boolean =>
+  !grantedAccountOf(resolved) || ownedFor(store, RoleBinding, resolved.component).length > 0;
+
+export async function ensureAccess(store: Store, resolved: Resolved): Promise<void> {
+  const [account, role, binding] = accessOf(resolved);
+  if (!account || !role || !binding) {
+    // The account stays, as running pods may still name it.
+    const grants = ownedFor(store, Role, resolved.component).filter(
+      ({ metadata }) => metadata.name === nameOf(resolved),
+    );
+    for (const grant of grants) await store.delete(Role, grant);
+    return;
+  }
+  try {
+    await Promise.all([store.ensure(ServiceAccount, account), store.ensure(Role, role)]);
+    await store.ensure(RoleBinding, binding);
+  } catch (error) {
+    const lacking = isApiError(error, 403) && /not currently held:\s*(.*)/s.exec(error.message)?.[1];
+    if (!lacking) throw error;
+    throw new Error(
+      `the policyRules of ${resolved.spec.compDef} ask for more than Keelson's installation allows; add this to its chart's addons.grantableRules, or set serviceAccountName: ${lacking.replaceAll(/\s+/g, ' ')}`,
+      { cause: error },
+    );
+  }
+}

@@ -1,0 +1,86 @@
+// What a component takes from outside itself: variables, service references and rendered templates. Pure.
+import { messageOf } from '../../../api/problems.ts';
+import { readConfig } from '../../../config/edit.ts';
+import type { Files } from '../../../engines/engine.ts';
+import { digest, isEmpty } from '../../digest.ts';
+import { fileSetsOf } from '../files.ts';
+import type { ParameterFile } from '../parameters.ts';
+import type { Resolved } from '../resolve.ts';
+import { hostPortsOf } from './host-network.ts';
+import { type References, referencesOf } from './references.ts';
+import { Awaited, InputError, type Surroundings } from './surroundings.ts';
+import { renderedFilesOf } from './templates.ts';
+import { type Variables, variablesOf } from './variables.ts';
+
+export interface Inputs extends Variables {
+  readonly references: References;
+  /** Before any parameter. */
+  readonly files: Files;
+  /** A digest of the inputs that only a new pod takes up. */
+  readonly stamp?: string;
+}
+
+/** Why the inputs cannot be had now. */
+export interface Shortfall {
+  readonly message: string;
+  /** Whether it may end without anyone's help. */
+  readonly isWait: boolean;
+}
+
+export interface Supply {
+  readonly inputs: Inputs;
+  /** With their rendered text. */
+  readonly parameterFiles: readonly ParameterFile[];
+}
+
+export function hasInputs(resolved: Pick<Resolved, 'definition' | 'spec'>): boolean {
+  const { definition, spec } = resolved;
+  return Boolean(
+    definition.spec.vars?.length ||
+    spec.serviceRefs?.length ||
+    spec.network?.hostNetwork ||
+    spec.configs?.some(({ configMap }) => configMap) ||
+    fileSetsOf(resolved).some(({ template }) => template),
+  );
+}
+
+export function supplyOf(around: Surroundings, resolved: Resolved): Supply | Shortfall {
+  try {
+    hostPortsOf(resolved);
+    const references = referencesOf(around, resolved);
+    const variables = variablesOf(around, resolved, references);
+    const files = renderedFilesOf(around, resolved, variables.values);
+    const parameterFiles = resolved.parameterFiles.flatMap((file) => withText(file, files));
+    const stamp = stampOf(resolved, files, parameterFiles);
+    return { parameterFiles, inputs: { ...variables, references, files, stamp } };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const isWait = error instanceof Awaited;
+    return { isWait, message: isWait ? `Waiting for ${error.message}` : error.message };
+  }
+}
+
+function withText(file: ParameterFile, files: Files): ParameterFile[] {
+  const { templateName, fileName } = file.rules;
+  if (!files[templateName]) return [file];
+  const defaults = files[templateName][fileName];
+  try {
+    return defaults === undefined ? [] : [{ ...file, defaults, defaultValues: readConfig(defaults, file.format) }];
+  } catch (error) {
+    throw new InputError(`${fileName} is not in the ${file.format.format} format once rendered: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * The values of variables are not in it, so scaling restarts nothing. A file that takes parameters is: nothing would tell
+ * a running server that its defaults have changed, as they do with its memory.
+ */
+function stampOf(resolved: Resolved, files: Files, parameterFiles: readonly ParameterFile[]): string | undefined {
+  const restarting = fileSetsOf(resolved).filter(({ restartOnFileChange }) => restartOnFileChange);
+  const readAtStart = {
+    files: restarting.map(({ name }) => files[name]),
+    defaults: parameterFiles.map(({ rules }) => files[rules.templateName]?.[rules.fileName]),
+    serviceRefs: resolved.spec.serviceRefs,
+  };
+  return isEmpty(readAtStart) ? undefined : digest(readAtStart);
+}
