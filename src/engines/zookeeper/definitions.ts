@@ -2,12 +2,13 @@
 import { readFileSync } from 'node:fs';
 import type { PodSpec } from '../../api/core.ts';
 import { ComponentDefinition, ComponentVersion, ParametersDefinition } from '../../api/kinds.ts';
-import { builtIn, restricted } from '../built-in.ts';
+import { builtIn, builtInName, restricted } from '../built-in.ts';
 import type { Definition } from '../engine.ts';
+import { tlsFilesAt } from '../tls.ts';
 import { DEFAULT_VOTERS, PORT } from './servers.ts';
 
-const NAME = 'zookeeper-keelson';
-const VERSIONS = ['3.8.4', '3.8.6', '3.9.2', '3.9.4', '3.9.5'];
+export const VERSIONS = ['3.8.4', '3.8.6', '3.9.2', '3.9.4', '3.9.5'];
+export const MAX_SERVERS = 99;
 export const CONFIG = { static: 'zookeeper-config', dynamic: 'zookeeper-dynamic-config' } as const;
 
 export const file = (name: string): string => readFileSync(new URL(`./${name}`, import.meta.url), 'utf8');
@@ -15,27 +16,36 @@ export const file = (name: string): string => readFileSync(new URL(`./${name}`, 
 const mode = (question: string) => ({ exec: { command: ['bash', '/keelson/config/mode.sh', question] } });
 const { pod, container } = restricted(1000);
 
+/** What a server's pod has in any layout. */
+export const SERVER = {
+  pod,
+  container: {
+    ...container,
+    name: 'zookeeper',
+    command: ['bash', '/keelson/config/start.sh'],
+    // A change of role label makes the kubelet probe at once, so a slow period does not delay readiness.
+    readinessProbe: { ...mode('serving'), periodSeconds: 5, timeoutSeconds: 5 },
+    lifecycle: { preStop: mode('hand-over') },
+  },
+};
+
+/** Where the scripts expect to be, and what they need. */
+export const OWN_MOUNTS = [
+  { name: 'keelson-config', mountPath: '/keelson/config' },
+  { name: 'dynamic-config', mountPath: '/keelson/dynamic' },
+  { name: 'tmp', mountPath: '/tmp' },
+];
+
 const runtime: PodSpec = {
-  ...pod,
+  ...SERVER.pod,
   containers: [
     {
-      ...container,
-      name: 'zookeeper',
-      command: ['bash', '/keelson/config/start.sh'],
+      ...SERVER.container,
       ports: (['client', 'quorum', 'election', 'admin', 'metrics'] as const).map((name) => ({
         name,
         containerPort: PORT[name],
       })),
-      // A change of role label makes the kubelet probe at once, so a slow period does not delay readiness.
-      readinessProbe: { ...mode('serving'), periodSeconds: 5, timeoutSeconds: 5 },
-      lifecycle: { preStop: mode('hand-over') },
-      volumeMounts: [
-        { name: 'data', mountPath: '/data' },
-        { name: 'snapshot-log', mountPath: '/datalog' },
-        { name: 'config', mountPath: '/keelson/config' },
-        { name: 'dynamic-config', mountPath: '/keelson/dynamic' },
-        { name: 'tmp', mountPath: '/tmp' },
-      ],
+      volumeMounts: [{ name: 'data', mountPath: '/data' }, { name: 'snapshot-log', mountPath: '/datalog' }, ...OWN_MOUNTS],
     },
   ],
 };
@@ -43,7 +53,7 @@ const runtime: PodSpec = {
 const ports = (['client', 'quorum', 'admin'] as const).map((name) => ({ name, port: PORT[name] }));
 
 /** Settings that the start script owns, that would lock Keelson out, or that keep the data and the membership safe. */
-const IMMUTABLE = [
+export const FIXED_SETTINGS = [
   'dataDir',
   'dataLogDir',
   'dynamicConfigFile',
@@ -53,10 +63,11 @@ const IMMUTABLE = [
   'electionPortBindRetry',
   'clientPort',
   'clientPortAddress',
+  'secureClientPort',
+  'secureClientPortAddress',
+  'sslQuorum',
   'peerType',
   'skipACL',
-  'admin.serverPort',
-  'metricsProvider.httpPort',
   'localSessionsEnabled',
   'enforce.auth.enabled',
   'sessionRequireClientSASLAuth',
@@ -69,52 +80,69 @@ const VOTERS = `#Ensemble: {
 }
 `;
 
+/** The definitions that any layout has. */
+export function definitionsOf(
+  engine: string,
+  versions: string[],
+  spec: Partial<ComponentDefinition['spec']> & { runtime: PodSpec },
+): Definition[] {
+  const name = builtInName(engine);
+  const containers = [...spec.runtime.containers, ...(spec.runtime.initContainers ?? [])];
+  return [
+    builtIn(engine, ComponentDefinition, name, {
+      provider: 'Keelson',
+      serviceKind: 'zookeeper',
+      replicasLimit: { minReplicas: 1, maxReplicas: MAX_SERVERS },
+      podManagementPolicy: 'Parallel',
+      roles: [
+        { name: 'leader', updatePriority: 3, participatesInQuorum: true, isExclusive: true },
+        { name: 'follower', updatePriority: 2, participatesInQuorum: true },
+        { name: 'observer', updatePriority: 1 },
+      ],
+      systemAccounts: [{ name: 'admin', initAccount: true }],
+      configs: [
+        { name: CONFIG.static, volumeName: 'keelson-config', restartOnFileChange: true, externalManaged: true },
+        { name: CONFIG.dynamic, volumeName: 'dynamic-config', externalManaged: true },
+      ],
+      exporter: { scrapePath: '/metrics', scrapePort: 'metrics' },
+      ...spec,
+    }),
+    builtIn(engine, ComponentVersion, name, {
+      compatibilityRules: [{ compDefs: [name], releases: versions }],
+      releases: versions.map((version) => ({
+        name: version,
+        serviceVersion: version,
+        images: Object.fromEntries(containers.map((one) => [one.name, `docker.io/library/zookeeper:${version}`])),
+      })),
+    }),
+    builtIn(engine, ParametersDefinition, `${name}-ensemble`, {
+      componentDef: name,
+      templateName: CONFIG.dynamic,
+      fileName: 'ensemble.cfg',
+      fileFormatConfig: { format: 'properties' },
+      parametersSchema: { cue: VOTERS, topLevelKey: 'Ensemble' },
+      dynamicParameters: ['voters'],
+    }),
+  ];
+}
+
 export const definitions: Definition[] = [
-  builtIn('zookeeper', ComponentDefinition, NAME, {
-    provider: 'Keelson',
-    description: 'Apache ZooKeeper, scaled by dynamic reconfiguration.',
-    serviceKind: 'zookeeper',
-    runtime,
-    replicasLimit: { minReplicas: 1, maxReplicas: 99 },
-    podManagementPolicy: 'Parallel',
-    roles: [
-      { name: 'leader', updatePriority: 3, participatesInQuorum: true, isExclusive: true },
-      { name: 'follower', updatePriority: 2, participatesInQuorum: true },
-      { name: 'observer', updatePriority: 1 },
-    ],
-    services: [
-      { name: 'default', roleSelector: 'leader', spec: { ports } },
-      { name: 'readable', serviceName: 'readable', spec: { ports } },
-    ],
-    systemAccounts: [{ name: 'admin', initAccount: true }],
-    configs: [
-      { name: CONFIG.static, volumeName: 'config', restartOnFileChange: true, externalManaged: true },
-      { name: CONFIG.dynamic, volumeName: 'dynamic-config', externalManaged: true },
-    ],
-    exporter: { scrapePath: '/metrics', scrapePort: 'metrics' },
-  }),
-  builtIn('zookeeper', ComponentVersion, NAME, {
-    compatibilityRules: [{ compDefs: [NAME], releases: VERSIONS }],
-    releases: VERSIONS.map((version) => ({
-      name: version,
-      serviceVersion: version,
-      images: { zookeeper: `docker.io/library/zookeeper:${version}` },
-    })),
-  }),
-  builtIn('zookeeper', ParametersDefinition, NAME, {
-    componentDef: NAME,
+  // It comes first, as a parameter that no file knows goes to the first.
+  builtIn('zookeeper', ParametersDefinition, 'zookeeper', {
+    componentDef: builtInName('zookeeper'),
     templateName: CONFIG.static,
     fileName: 'zoo.cfg',
     fileFormatConfig: { format: 'properties' },
     parametersSchema: { cue: file('zookeeper-parameters.cue'), topLevelKey: 'ZooKeeper' },
-    immutableParameters: IMMUTABLE,
+    immutableParameters: [...FIXED_SETTINGS, 'admin.serverPort', 'metricsProvider.httpPort'],
   }),
-  builtIn('zookeeper', ParametersDefinition, `${NAME}-ensemble`, {
-    componentDef: NAME,
-    templateName: CONFIG.dynamic,
-    fileName: 'ensemble.cfg',
-    fileFormatConfig: { format: 'properties' },
-    parametersSchema: { cue: VOTERS, topLevelKey: 'Ensemble' },
-    dynamicParameters: ['voters'],
+  ...definitionsOf('zookeeper', VERSIONS, {
+    description: 'Apache ZooKeeper, scaled by dynamic reconfiguration.',
+    runtime,
+    services: [
+      { name: 'default', roleSelector: 'leader', spec: { ports } },
+      { name: 'readable', serviceName: 'readable', spec: { ports } },
+    ],
+    tls: tlsFilesAt('tls', '/keelson/tls'),
   }),
 ];

@@ -79,9 +79,9 @@ function serversToKeep({ group, leader }: Ensemble): Server[] {
     : wanted;
 }
 
-/** A server that someone added by hand, outside this component's DNS domain, is theirs to remove. */
-function isOurs({ leader }: Ensemble, { host }: Server): boolean {
-  return host.endsWith(leader.host.slice(leader.name.length));
+/** A server that someone added by hand, outside the members' DNS domains, is theirs to remove. */
+function isOurs({ group }: Ensemble, { host }: Server): boolean {
+  return group.members.some((member) => host.endsWith(member.host.slice(member.name.length)));
 }
 
 function absentVoters(ensemble: Ensemble, servers: readonly Server[]): string[] {

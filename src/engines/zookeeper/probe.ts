@@ -3,9 +3,10 @@
 import { addAbortSignal } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Pod } from '../../api/core.ts';
-import type { Link } from '../engine.ts';
+import type { Group, Link } from '../engine.ts';
 import type { Mode, ServerReport } from './ensemble.ts';
-import { parseConfig, PORT } from './servers.ts';
+import { reach, type Route } from './reach.ts';
+import { parseConfig } from './servers.ts';
 import { Session } from './session.ts';
 
 const MAX_ANSWER_LENGTH = 4096;
@@ -18,15 +19,17 @@ interface Contact {
 }
 
 export class Prober {
-  readonly #link: Link;
+  readonly #route: Route;
+  readonly #changed: Link['changed'];
   readonly #contacts = new Map<string, Contact>();
   #closed = false;
 
-  constructor(link: Link) {
-    this.#link = link;
+  constructor(route: Route, changed: Link['changed']) {
+    this.#route = route;
+    this.#changed = changed;
   }
 
-  async probe(pod: Pod, signal: AbortSignal): Promise<ServerReport> {
+  async probe(pod: Pod, group: Group, signal: AbortSignal): Promise<ServerReport> {
     const { name, uid } = pod.metadata;
     const known = this.#contacts.get(name);
     if (known?.uid === uid && known?.session?.isOpen) return this.#ask(known.session, known.mode, signal);
@@ -34,10 +37,10 @@ export class Prober {
     known?.session?.destroy();
 
     // The first sight of a serving server is reported at once, for the sake of its Service; the session comes next time.
-    if (!known) return this.#withoutSession(pod, await this.#askForMode(pod, signal));
-    const session = await Session.open(await this.#link.dial(pod, PORT.client, signal), signal).catch(() => undefined);
+    if (!known) return this.#withoutSession(pod, await this.#askForMode(pod, group, signal));
+    const session = await Session.open(await reach(this.#route, group, pod, signal), signal).catch(() => undefined);
     // Read after the session has opened, the mode holds for as long as the session does.
-    const report = await this.#askForMode(pod, signal).catch((error: unknown) => {
+    const report = await this.#askForMode(pod, group, signal).catch((error: unknown) => {
       session?.destroy();
       throw error;
     });
@@ -49,7 +52,7 @@ export class Prober {
     session.onClose(() => {
       if (this.#contacts.get(name)?.session !== session) return;
       this.#contacts.delete(name);
-      this.#link.changed(name);
+      this.#changed(name);
     });
     return this.#ask(session, report.mode, signal);
   }
@@ -78,8 +81,8 @@ export class Prober {
     return { steady: true, mode, zxid, config: parseConfig(config) };
   }
 
-  async #askForMode(pod: Pod, signal: AbortSignal): Promise<ServerReport> {
-    const socket = addAbortSignal(signal, await this.#link.dial(pod, PORT.client, signal));
+  async #askForMode(pod: Pod, group: Group, signal: AbortSignal): Promise<ServerReport> {
+    const socket = addAbortSignal(signal, await reach(this.#route, group, pod, signal));
     socket.write('srvr');
     let answer = '';
     // A port-forward passes the server's close on a second late, so the end is told from the text.

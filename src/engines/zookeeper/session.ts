@@ -4,6 +4,8 @@ import { type Field, frame, OPCODE, parseReply, type Reply, unframe, XID } from 
 
 const CONFIG = '/zookeeper/config';
 const TIMEOUT_MS = 30_000;
+const ALL_RIGHTS = 31;
+const ANY_VERSION = -1;
 
 export class ConnectionLost extends Error {}
 
@@ -58,6 +60,22 @@ export class Session {
   /** Replaces the membership, unless it is no longer at `version`. */
   async reconfigure(servers: readonly string[], version: bigint, signal: AbortSignal): Promise<void> {
     await this.#request(signal, OPCODE.reconfig, null, null, servers.join(','), version);
+  }
+
+  /** An empty, persistent node that is open to all. */
+  async create(path: string, signal: AbortSignal): Promise<void> {
+    await this.#request(signal, OPCODE.create, path, '', 1, ALL_RIGHTS, 'world', 'anyone', 0);
+  }
+
+  async delete(path: string, signal: AbortSignal): Promise<void> {
+    await this.#request(signal, OPCODE.delete, path, ANY_VERSION);
+  }
+
+  async children(path: string, signal: AbortSignal): Promise<string[]> {
+    const { body } = await this.#request(signal, OPCODE.getChildren, path, false);
+    const names = [];
+    for (let next = unframe(body.subarray(4)); next; next = unframe(next.rest)) names.push(next.item.toString());
+    return names;
   }
 
   /** Ends the session, which the ensemble commits as a write. */

@@ -1,19 +1,24 @@
 // The part of ZooKeeper's client protocol that Keelson needs: length-prefixed frames of big-endian fields.
 
-export const OPCODE = { getData: 4, sync: 9, ping: 11, reconfig: 16, auth: 100, close: -11 } as const;
+export const OPCODE = { create: 1, delete: 2, getData: 4, getChildren: 8, sync: 9, ping: 11, reconfig: 16, auth: 100, close: -11 } as const;
 
 /** Pings and logins are answered under these fixed ids rather than a counter. */
 export const XID = { ping: -2, auth: -4 } as const;
 
+export const NO_NODE = -101;
 export const NO_AUTH = -102;
+export const NODE_EXISTS = -110;
+export const NOT_EMPTY = -111;
 
-const MAX_FRAME_BYTES = 1 << 20;
+/** Room for the names of a few hundred thousand children. */
+const MAX_FRAME_BYTES = 16 << 20;
 
 const ERRORS: Record<number, string> = {
   [-4]: 'the connection was lost',
   [-8]: 'bad arguments',
   [-13]: 'too few of the new voters are in sync',
   [-14]: 'another reconfiguration is under way',
+  [NO_NODE]: 'the node, or its parent, does not exist',
   [NO_AUTH]: "the admin account's password was refused",
   [-103]: 'the membership has changed since it was read',
   [-112]: 'the session expired',

@@ -4,8 +4,9 @@
       <pattern>%d{ISO8601} %-5p [%t] %c{0} - %m%n</pattern>
     </encoder>
   </appender>
-  <!-- At INFO it logs every readiness probe. -->
+  <!-- At INFO these log every readiness probe. -->
   <logger name="org.apache.zookeeper.server.NIOServerCnxn" level="WARN"/>
+  <logger name="org.apache.zookeeper.server.NettyServerCnxn" level="WARN"/>
   <root level="${ZOO_LOG_LEVEL:-INFO}">
     <appender-ref ref="console"/>
   </root>

@@ -47,6 +47,8 @@
 	"admin.snapshot.enabled"?: bool
 	// Whether the admin server accepts a snapshot to restore.
 	"admin.restore.enabled"?: bool
+	// With TLS, whether clients must show a certificate from the same CA.
+	"ssl.clientAuth"?: "none" | "want" | "need"
 	// The class that publishes metrics.
 	"metricsProvider.className"?: string
 	// The longest pause, in milliseconds, between a server's requests for votes.

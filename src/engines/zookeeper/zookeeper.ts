@@ -3,7 +3,8 @@ import { amountOf } from '../../api/quantity.ts';
 import type { Engine, Group } from '../engine.ts';
 import { CONFIG, definitions, file } from './definitions.ts';
 import { connect } from './driver.ts';
-import { DEFAULT_VOTERS, formatServer, serverOf, wantedServers } from './servers.ts';
+import { DEFAULT_VOTERS, formatServer, PORT, serverOf, wantedServers } from './servers.ts';
+import { clientTls, quorumTls } from './tls.ts';
 
 const MIB = 2 ** 20;
 const HEAP_WITHOUT_LIMIT = 1000;
@@ -17,12 +18,27 @@ const CLIENT_SETTINGS = [
   'CLIENT_JVMFLAGS=-Dlogback.configurationFile=/keelson/config/logback.xml',
 ];
 
+const LOCAL_CLIENT = 'exec zkCli.sh -server "127.0.0.1:${ZK_LOCAL_PORT:-2181}" "$@"';
+
+/** Clients and other servers get only TLS. `ssl.clientAuth` is a parameter. */
+const TLS_SETTINGS = {
+  ...quorumTls('server'),
+  ...clientTls('none'),
+  secureClientPort: PORT.client,
+  clientPort: PORT.local,
+  clientPortAddress: '127.0.0.1',
+};
+
+/** What the scripts read. Another value would put the data where no claim is. */
+const OWN_VARIABLES = ['ZOO_DATA_DIR', 'ZK_LOG_DIR'];
+
 export const zookeeper: Engine = {
   name: 'zookeeper',
   definitions,
   defaults: {
     [CONFIG.static]: {
       'zoo.cfg': file('zoo.cfg'),
+      'tls.cfg': Object.entries(TLS_SETTINGS).map(([key, value]) => `${key}=${value}\n`).join(''),
       'logback.xml': file('zookeeper-logback.xml'),
       'security.properties': file('zookeeper-security.properties'),
       'start.sh': file('zookeeper-start.sh'),
@@ -33,7 +49,8 @@ export const zookeeper: Engine = {
   generate: (group) => ({
     [CONFIG.dynamic]: { 'zoo.cfg.dynamic': firstMemberList(group), founding: String(group.founding) },
   }),
-  environment: ({ resources, claims, secretOf }) => [
+  environment: ({ resources, claims, certificates, secretOf }) => [
+    { name: 'ZK_LOCAL_PORT', value: String(certificates?.includes('server') ? PORT.local : PORT.client) },
     { name: 'POD_NAME', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
     { name: 'LOG_HAS_CLAIM', value: String(claims.includes('snapshot-log')) },
     { name: 'ZK_SERVER_HEAP', value: String(heapOf(resources?.limits?.memory)) },
@@ -41,7 +58,9 @@ export const zookeeper: Engine = {
     { name: 'ZK_ADMIN_PASSWORD', valueFrom: { secretKeyRef: { name: secretOf('admin'), key: 'password' } } },
   ],
   readAtStart: ['memory', 'credentials'],
-  check: ({ resources, claims }) => [
+  tls: { reloads: true },
+  check: ({ resources, claims, env = [] }) => [
+    ...env.filter(({ name }) => OWN_VARIABLES.includes(name)).map(({ name }) => `env: ${name} cannot be set`),
     ...(claims.includes('snapshot-log') && !claims.includes('data')
       ? ['volumeClaimTemplates: a transaction log is of no use without its snapshots; add a template named "data"']
       : []),
@@ -50,7 +69,7 @@ export const zookeeper: Engine = {
       : []),
   ],
   connect,
-  client: (words) => ['env', ...CLIENT_SETTINGS, 'zkCli.sh', ...words],
+  client: (words) => ['env', ...CLIENT_SETTINGS, 'bash', '-c', LOCAL_CLIENT, 'bash', ...words],
 };
 
 function heapOf(limit: string | number | undefined): number {
@@ -65,6 +84,6 @@ function heapOf(limit: string | number | undefined): number {
  * quorum of their own, as an empty server that is not a founder does not vote.
  */
 function firstMemberList(group: Group): string {
-  const leaving = group.members.filter(({ fate }) => fate === 'leave').map((member) => serverOf(member, 'participant'));
+  const leaving = group.members.filter(({ fate }) => fate === 'leave').map((member) => serverOf(member, 'participant', group.certificates));
   return [...wantedServers(group), ...leaving].map((server) => `${formatServer(server)}\n`).join('');
 }
