@@ -12,6 +12,10 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterroles]
+  resourceNames: [zookeeper-clusterrole]
+  verbs: [bind]
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [get, list, watch, create, patch, delete]
@@ -25,7 +29,9 @@
 {{ toYaml . }}
 {{- end }}
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "servicedescriptors") }}
-{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "clusters") }}
+{{- include "keelson.servedRules" (list "zookeeper.stackable.tech" "zookeeperclusters") }}
+{{- include "keelson.servedRules" (list "zookeeper.stackable.tech" "zookeeperznodes") }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "clusters" "create") }}
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "components" "create" "delete") }}
 {{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "componentparameters" "create" "delete") }}
 {{- include "keelson.servedRules" (list "operations.kubeblocks.io" "opsrequests" "delete") }}
@@ -36,6 +42,17 @@
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses]
   verbs: [get]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  resourceNames:
+    - zookeeperclusters.zookeeper.stackable.tech
+    - zookeeperznodes.zookeeper.stackable.tech
+    - secretclasses.secrets.stackable.tech
+    - authenticationclasses.authentication.stackable.tech
+  verbs: [get]
+- apiGroups: [secrets.stackable.tech, authentication.stackable.tech]
+  resources: [secretclasses, authenticationclasses]
+  verbs: [get, list, watch]
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "clusterdefinitions" "create") }}
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentdefinitions" "create") }}
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "shardingdefinitions" "create") }}

@@ -22,8 +22,13 @@ export function crdOf({ kind, schema, shortName, columns, wideColumns = {} }: Se
         kind: kind.kind,
         plural: kind.plural,
         singular: kind.kind.toLowerCase(),
-        shortNames: shortName ? [shortName] : undefined,
-        categories: kind.kind === 'Cluster' ? ['kubeblocks', 'all'] : ['kubeblocks'],
+        shortNames: shortName ? [shortName].flat() : undefined,
+        categories:
+          kind.kind === 'Cluster'
+            ? ['kubeblocks', 'all']
+            : group?.endsWith('.kubeblocks.io')
+              ? ['kubeblocks']
+              : undefined,
       },
       versions: [
         {

@@ -27,7 +27,7 @@ export const ANNOTATION = {
   restart: 'kubeblocks.io/restart',
   /** On an OpsRequest: the requests, comma-separated, that must succeed before it starts. */
   dependsOn: 'operations.kubeblocks.io/dependent-on-successful-ops',
-  /** On a Secret, Cluster or ServiceDescriptor: the namespaces, comma-separated or `*`, whose Clusters may refer to it. */
+  /** On what others may refer to, such as a Secret: the namespaces, comma-separated or `*`, that may. */
   sharedWith: 'keelson.dev/shared-with',
   /** On a Component: a `SwitchoverRequest`. */
   switchover: 'keelson.dev/switchover',
@@ -37,7 +37,9 @@ export const ANNOTATION = {
   drain: 'keelson.dev/drain',
   /** On a Component: its Cluster has let go of it. The value, Retain or Delete, is for its volumes. */
   retired: 'keelson.dev/retired',
-  /** On a Component: the generation of the Cluster that last changed it. */
+  /** On a Cluster: the kind of the object, of the same name, that it is a translation of. On a definition: only those use it. */
+  translatedFrom: 'keelson.dev/translated-from',
+  /** On a Component or a translated Cluster: the generation of the object that last changed it. */
   clusterGeneration: 'keelson.dev/cluster-generation',
   /** On a Component: the topology that its Cluster was created with. */
   topology: 'keelson.dev/topology',

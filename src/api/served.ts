@@ -15,11 +15,12 @@ import { opsRequestSchema } from './operations.ts';
 import { opsDefinitionSchema } from './ops-definition.ts';
 import { componentParameterSchema, parametersDefinitionSchema } from './parameters.ts';
 import { serviceDescriptorSchema } from './service-references.ts';
+import { STACKABLE_SERVED } from './stackable-served.ts';
 
 export interface Served {
   readonly kind: Kind;
   readonly schema: z.ZodType<KubeObject>;
-  readonly shortName?: string;
+  readonly shortName?: string | readonly string[];
   /** JSON paths, by column heading. */
   readonly columns: Readonly<Record<string, string>>;
   /** Columns that only `-o wide` shows. */
@@ -141,4 +142,5 @@ export const SERVED: readonly Served[] = [
   { kind: kinds.Restore, schema: backups.restoreSchema, columns: { BACKUP: '.spec.backup.name', STATUS, ...message } },
   { kind: kinds.ActionSet, schema: backups.actionSetSchema, shortName: 'as', columns: {} },
   { kind: kinds.BackupPolicyTemplate, schema: backups.backupPolicyTemplateSchema, shortName: 'bpt', columns: {} },
+  ...STACKABLE_SERVED,
 ];

@@ -80,7 +80,9 @@ const config = z.strictObject({
     .optional()
     .describe("Where pods may run. Each field of a group replaces the role's whole."),
   gracefulShutdownTimeout: duration('How long a server may take to stop; 2m by default.'),
-  requestedSecretLifetime: duration('How long certificates are valid; 1d by default. The shortest of any group counts.'),
+  requestedSecretLifetime: duration(
+    'How long certificates are valid; 1d by default. The shortest of any group counts.',
+  ),
   logging: z
     .strictObject({
       enableVectorAgent: flag('Adds a container that sends the log files to an aggregator.'),

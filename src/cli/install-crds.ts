@@ -6,6 +6,7 @@ import { defineKind } from '../api/core.ts';
 import type { KubeObject } from '../api/kind.ts';
 import type { Client } from '../kube/client.ts';
 import { packageDirectory } from '../sandbox/paths.ts';
+import { progress } from '../sandbox/progress.ts';
 import { until } from '../sandbox/until.ts';
 
 interface Crd extends KubeObject {
@@ -27,10 +28,7 @@ async function readCrds(): Promise<Crd[]> {
   return Promise.all(names.map(async (name) => parse(await readFile(join(directory, name), 'utf8')) as Crd));
 }
 
-function refuseForeign(existing: readonly (Crd | undefined)[]): void {
-  const foreign = existing.flatMap((crd) =>
-    crd && crd.metadata.labels?.[managedBy] !== 'keelson' ? [crd.metadata.name] : [],
-  );
+function refuseForeign(foreign: readonly string[]): void {
   if (foreign.length === 0) return;
   throw new Error(
     `another operator owns these CRDs, which lack the label ${managedBy}=keelson: ${foreign.join(', ')}. ` +
@@ -44,10 +42,21 @@ async function whatIsPending(client: Client, { metadata }: Crd): Promise<string 
   return `the CRD ${metadata.name} is not established: ${established?.message ?? 'it has no status yet'}`;
 }
 
-/** Changes nothing if any of them belongs to another operator. */
-export async function installCrds(client: Client): Promise<void> {
-  const crds = await readCrds();
-  refuseForeign(await Promise.all(crds.map((crd) => client.get(Crd, crd.metadata))));
+/**
+ * Changes nothing if one that Keelson needs belongs to another operator. It can do without Stackable's: those that
+ * Stackable's operators own are left to them, and beside its ZooKeeper operator, Keelson adds none.
+ */
+export async function installCrds(client: Client, { stackable = true } = {}): Promise<void> {
+  const all = await readCrds();
+  const foreign = (await Promise.all(all.map((crd) => client.get(Crd, crd.metadata)))).flatMap((crd) =>
+    crd && crd.metadata.labels?.[managedBy] !== 'keelson' ? [crd.metadata.name] : [],
+  );
+  const isOptional = (name: string) => name.endsWith('.stackable.tech');
+  refuseForeign(foreign.filter((name) => !isOptional(name)));
+  const serves = stackable && !foreign.some((name) => name.endsWith('.zookeeper.stackable.tech'));
+  if (stackable && !serves)
+    progress("Stackable's operator owns ZookeeperCluster here, so Keelson leaves that kind to it");
+  const crds = all.filter(({ metadata: { name } }) => !foreign.includes(name) && (serves || !isOptional(name)));
   await Promise.all(crds.map((crd) => client.apply(Crd, crd)));
   await Promise.all(crds.map((crd) => until(() => whatIsPending(client, crd), 60)));
 }

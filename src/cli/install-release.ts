@@ -17,6 +17,7 @@ export interface ReleaseFlags extends ConnectOptions {
 export interface InstallFlags extends ReleaseFlags {
   readonly image?: string;
   readonly watchNamespaces?: string;
+  readonly stackable?: boolean;
   readonly set?: readonly string[];
 }
 
@@ -78,7 +79,7 @@ export async function install(flags: InstallFlags): Promise<void> {
   progress(`Installing Keelson in namespace ${namespace} at ${client.endpoint.server.origin}`);
   // A bad value is refused before anything changes.
   await helm(['template', ...chart], values);
-  await installCrds(client);
+  await installCrds(client, flags);
   await helm(['upgrade', ...chart, '--install', '--create-namespace', '--skip-crds'], values);
   await until(() => whatIsPending(client, namespace, image), 300);
   progress('Keelson is ready');

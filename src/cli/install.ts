@@ -17,6 +17,7 @@ export function registerInstall(program: Command): void {
   releaseCommand(program, 'install', 'install or upgrade the CRDs and the operator')
     .option('--image <reference>', "the operator's image; needed outside the sandbox, since none is published")
     .option('--watch-namespaces <a,b>', 'confine the operator and its permissions to these namespaces (default: all)')
+    .option('--no-stackable', "leave out the CRDs of Stackable's kinds")
     .option('--set <key=value>', 'set a chart value; repeatable', (pair, all?: string[]) => [...(all ?? []), pair])
     .action(async (flags: InstallFlags) => (await load()).install(flags));
   releaseCommand(program, 'uninstall', 'remove the operator; CRDs and databases stay').action(

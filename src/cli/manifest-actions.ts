@@ -28,8 +28,8 @@ export async function validate(flags: ManifestFlags): Promise<void> {
 export async function render(flags: RenderFlags): Promise<void> {
   const { verdicts, errors } = await examine(flags);
   refuse(errors);
-  const objects = verdicts.flatMap(({ resolved, around }) =>
-    resolved ? renderCluster(resolved, flags.clusterDomain, around) : [],
+  const objects = verdicts.flatMap(({ resolved, around, companions = [] }) =>
+    resolved ? [...companions, ...renderCluster(resolved, flags.clusterDomain, around)] : [],
   );
   if (objects.length === 0) throw new Error('the input holds no Cluster to render');
   if (flags.output === 'name') return printLines(objects.map(resourceName));

@@ -10,10 +10,11 @@ import { suppliedOffline, surroundingsOf } from '../controllers/component/inputs
 import type { Surroundings } from '../controllers/component/inputs/surroundings.ts';
 import { catalogueOf } from '../controllers/definitions/catalogue.ts';
 import { problemsOf } from '../controllers/definitions/check.ts';
+import { type Findings, judgeOffline } from '../controllers/stackable/offline.ts';
 import { isDefinition } from './definition-kinds.ts';
 import type { Manifest } from './manifest-parse.ts';
 
-export interface Verdict {
+export interface Verdict extends Pick<Findings, 'companions'> {
   readonly manifest: Manifest;
   /** Such as `Cluster orders`. */
   readonly subject: string;
@@ -77,11 +78,12 @@ const withMetadata = z.looseObject({
 export function judge(manifests: readonly Manifest[], namespace: string, clusterDomain = 'cluster.local'): Verdict[] {
   const shaped = manifests.map((manifest) => judgeShape(manifest, namespace));
   const catalogue = catalogueOf(shaped.flatMap(({ object }) => (object && isDefinition(object) ? [object] : [])));
+  const objects = shaped.flatMap(({ object }) => object ?? []);
   const verdicts = shaped.map((verdict): Verdict => {
     const { object, problems } = verdict;
     if (!object || problems.length > 0) return verdict;
     if (isDefinition(object)) return { ...verdict, problems: problemsOf(object) };
-    if (object.kind !== Cluster.kind) return verdict;
+    if (object.kind !== Cluster.kind) return { ...verdict, ...judgeOffline(object, objects, catalogue) };
     const resolved = resolveCluster(object as Cluster, catalogue);
     return resolved.ok ? { ...verdict, resolved: resolved.value } : { ...verdict, problems: resolved.problems };
   });

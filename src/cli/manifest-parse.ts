@@ -105,8 +105,10 @@ function valueOf(document: Document): unknown {
       }
     },
   });
-  // The API server drops a field that is null.
-  return document.toJS({ maxAliasCount: MAX_ALIASES + 1, reviver: (_, value) => value ?? undefined });
+  // The API server drops a field that is null. In a ZookeeperCluster it keeps these two, where null turns TLS off.
+  const kept: unknown[] = document.get('kind') === 'ZookeeperCluster' ? ['tls', 'serverSecretClass'] : [];
+  const reviver = (key: unknown, value: unknown) => value ?? (kept.includes(key) ? null : undefined);
+  return document.toJS({ maxAliasCount: MAX_ALIASES + 1, reviver });
 }
 
 /** A document holds one object, none, or the List that `kubectl get -o yaml` prints. */

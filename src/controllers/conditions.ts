@@ -3,7 +3,7 @@ import type { Condition } from '../api/fields.ts';
 
 export interface Observation {
   readonly type: string;
-  readonly holds: boolean;
+  readonly holds: boolean | 'Unknown';
   readonly reason: string;
   readonly message: string;
 }
@@ -13,7 +13,7 @@ export function conditionsOf(
   observations: readonly Observation[],
 ): Condition[] {
   return observations.map(({ type, holds, reason, message }) => {
-    const status = holds ? 'True' : 'False';
+    const status = holds === 'Unknown' ? holds : holds ? 'True' : 'False';
     const since = findCondition(object, type);
     const lastTransitionTime = since?.status === status ? since.lastTransitionTime : timestamp();
     return { type, status, reason, message, lastTransitionTime, observedGeneration: object.metadata.generation };

@@ -31,6 +31,7 @@ import { definitionController, watchDefinitions } from './definitions/controller
 import { descriptorController } from './definitions/descriptors.ts';
 import { operationController, watchRequests } from './operations/controller.ts';
 import { opsDefinitionController } from './operations/custom/definition.ts';
+import { stackableControllers } from './stackable/serve.ts';
 import { scopeOf, Store } from './store.ts';
 
 const CONTROLLERS: readonly ControllerFactory[] = [
@@ -71,6 +72,7 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
   for (const kind of [Service, Secret, ConfigMap, DisruptionBudget, ServiceAccount, Role, RoleBinding] as Kind[])
     store.watch(kind, { labelSelector: MANAGED });
   const catalogue = watchDefinitions(store);
+  const optional = await stackableControllers(store, log);
 
   const access = podAccessOf(client);
   const context: Context = {
@@ -82,7 +84,7 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
     monitors: new Monitors(access),
     record: createRecorder(client, log).record,
   };
-  const running = CONTROLLERS.map((create) => withQueue(context, create));
+  const running = [...CONTROLLERS, ...optional].map((create) => withQueue(context, create));
   try {
     await store.start(signal);
     log.info('the caches are full; reconciling');

@@ -8,10 +8,12 @@ import { plain } from './plain/plain.ts';
 import { clusterEngine } from './redis/cluster/cluster.ts';
 import { FLAVOURS } from './redis/flavours.ts';
 import { replicatedEngines } from './redis/redis.ts';
+import { stackableZookeeper } from './zookeeper/stackable.ts';
 import { zookeeper } from './zookeeper/zookeeper.ts';
 
 export const ENGINES: readonly Engine[] = [
   zookeeper,
+  stackableZookeeper,
   ...replicatedEngines,
   ...FLAVOURS.map(clusterEngine),
   ...mongodbEngines,

@@ -1,5 +1,6 @@
 // Which engines `cluster create` offers, and which components each is made of, as the catalogue has it. Pure.
 import type { Cluster, ComponentDefinition } from '../../api/kinds.ts';
+import { ANNOTATION } from '../../api/labels.ts';
 import { choices } from '../../api/problems.ts';
 import { topologyOf } from '../../controllers/cluster/topology.ts';
 import { type Catalogue, clusterDefinitionOf, matches, type Offer } from '../../controllers/definitions/catalogue.ts';
@@ -29,6 +30,7 @@ export function engineNames({ clusterDefinitions, shardingDefinitions, offers }:
     ...[...shardingDefinitions.values()].map(({ spec }) => spec.template),
   ];
   const alone = [...offers]
+    .filter(([, { definition }]) => !definition.metadata.annotations?.[ANNOTATION.translatedFrom])
     .filter(
       ([name, { definition }]) =>
         plainName(name) === definition.spec.serviceKind || !references.some(({ compDef }) => matches(name, compDef)),

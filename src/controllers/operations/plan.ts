@@ -8,8 +8,11 @@ import { operationOf } from './operations.ts';
 import { byCreation } from './queue.ts';
 import { hasEnded, isUnderWay } from './status.ts';
 import { targetsOf } from './target.ts';
+import { whyNotOnTranslation } from './translated.ts';
 
 export function plan(scene: Scene, operation: Operation): Checked<Edit[]> {
+  const misdirected = whyNotOnTranslation(scene);
+  if (misdirected) return invalid(misdirected);
   const planned = operation.plan(scene);
   if (!planned.ok) return planned;
   const edits = planned.value;

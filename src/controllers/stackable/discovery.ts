@@ -49,7 +49,7 @@ export function discoveryOf(
     ZOOKEEPER_CLIENT_PORT: String(port ?? ''),
   };
   // A ZookeeperZnode's name may be too long for a label.
-  const instance = 'clusterRef' in owner.spec ? owner.spec.clusterRef.name : name;
+  const instance = name.slice(0, 63).replace(/[.-]+$/, '');
   return overridden({ ...headOf(ConfigMap, owner, name, stackableLabels(instance)), data }, owner.spec.objectOverrides);
 }
 

@@ -86,7 +86,7 @@ export function fileProblems(group: RoleGroup): string[] {
       ...Object.keys(configOverrides['zoo.cfg'] ?? {})
         .filter((key) => FIXED_SETTINGS.includes(key.trim()) || MEMBERSHIP.test(key.trim()))
         .map((key) => `${field}.configOverrides.zoo.cfg.${key}: Keelson depends on this setting; remove it`),
-      ...Object.entries(configOverrides).flatMap(([file, settings = {}]) => {
+      ...Object.entries(configOverrides).flatMap(([file, settings]) => {
         try {
           render(settings);
           return [];

@@ -51,7 +51,11 @@ export function groupsOf({ metadata: { name: cluster }, spec: { servers } }: Zoo
 /** Leaf by leaf, but for the affinities and the volumes' selector, which are each replaced whole. */
 function configOf(cluster: string, role: ServerConfig = {}, group: ServerConfig = {}): RoleGroup['config'] {
   const config = merged<RoleGroup['config']>(DEFAULTS, role, group);
-  const data = { ...config.resources.storage.data, ...role.resources?.storage?.data, ...group.resources?.storage?.data };
+  const data = {
+    ...config.resources.storage.data,
+    ...role.resources?.storage?.data,
+    ...group.resources?.storage?.data,
+  };
   const podAffinityTerm = {
     topologyKey: 'kubernetes.io/hostname',
     labelSelector: { matchLabels: podSelector(cluster) },
@@ -84,7 +88,9 @@ export function groupProblems(cluster: string, groups: readonly RoleGroup[]): st
   return [
     ...groups.flatMap(({ name, field, qualified }) => {
       if (RESERVED.includes(name)) return [`${field}: Keelson has another use for this name; choose a different one`];
-      return qualified.startsWith(`${roleName(cluster)}-`) ? [] : [`${field}: is too long for this cluster; shorten it`];
+      return qualified.startsWith(`${roleName(cluster)}-`)
+        ? []
+        : [`${field}: is too long for this cluster; shorten it`];
     }),
     ...populated.flatMap((group, index) => {
       const before = populated[index - 1];

@@ -32,7 +32,10 @@ const FIELDS: readonly (readonly [RegExp, string])[] = [
   [/^name/, 'metadata.name'],
   [/^replicas/, 'spec.servers.roleGroups'],
   [/^(issuer|peerIssuer)\.lifetime/, 'spec.servers.config.requestedSecretLifetime'],
-  [/^instances: "([^"]+)" has members, so its firstMemberId/, 'spec.servers.roleGroups.$1: has servers, so its myidOffset'],
+  [
+    /^instances: "([^"]+)" has members, so its firstMemberId/,
+    'spec.servers.roleGroups.$1: has servers, so its myidOffset',
+  ],
   [/^volumeClaimTemplates/, 'config.resources.storage'],
   [/^resources\.requests\.cpu/, 'config.resources.cpu.min'],
   [/^resources\.(requests|limits)\.memory/, 'config.resources.memory.limit'],

@@ -111,7 +111,7 @@ export function loggingProblems({ spec }: ZookeeperCluster, group: RoleGroup): s
       ? ['spec.clusterConfig.vectorAggregatorConfigMapName: is required once a group sets enableVectorAgent']
       : []),
     ...group.levels.flatMap(({ field, config }) =>
-      Object.entries(config?.logging?.containers ?? {}).flatMap(([container, settings = {}]) =>
+      Object.entries(config?.logging?.containers ?? {}).flatMap(([container, settings]) =>
         containerProblems(container, settings).map(
           (problem) => `${field}.config.logging.containers.${container}.${problem}`,
         ),

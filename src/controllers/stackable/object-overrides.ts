@@ -39,6 +39,8 @@ export function overrideProblems(objects: readonly KubeObject[], overrides: read
       return forbiddenIn(override).map((key) => `${field}.${key}: cannot be overridden`);
     const alike = objects.filter(({ kind }) => kind === override.kind);
     const offered = alike.length > 0 ? alike.map(identityOf) : [...new Set(objects.map(({ kind }) => kind))];
-    return [`${field}: ${identityOf(override)} matches nothing by apiVersion, kind, namespace and name; ${choices(offered)}`];
+    return [
+      `${field}: ${identityOf(override)} matches nothing by apiVersion, kind, namespace and name; ${choices(offered)}`,
+    ];
   });
 }

@@ -51,7 +51,8 @@ export function securityOf({ metadata, spec }: ZookeeperCluster, classes: Classe
   const parsed = check(authenticationClassSchema, found);
   const provider = parsed.ok ? parsed.value.spec.provider.tls : undefined;
   if (!provider) return invalid(`${field}: AuthenticationClass "${name}" must have the tls provider, and no other`);
-  if (provider.clientCertSecretClass) return secured('authenticated', authorityOf(field, provider.clientCertSecretClass));
+  if (provider.clientCertSecretClass)
+    return secured('authenticated', authorityOf(field, provider.clientCertSecretClass));
   return serverSecretClass === null
     ? invalid(`${field}: AuthenticationClass "${name}" names no clientCertSecretClass, and serverSecretClass is null`)
     : secured('authenticated', ownServer(serverSecretClass));

@@ -1,18 +1,18 @@
 # Sends the log files of a pod's containers to the aggregator. Vector fills in the variables from its environment.
-data_dir: "${DATA_DIR}"
+data_dir: '${DATA_DIR}'
 
 sources:
   own:
     type: internal_logs
   lines:
     type: file
-    include: ["${LOG_DIR}/*/*.stdout.log", "${LOG_DIR}/*/*.stderr.log"]
+    include: ['${LOG_DIR}/*/*.stdout.log', '${LOG_DIR}/*/*.stderr.log']
   records:
     type: file
-    include: ["${LOG_DIR}/*/*.log4j.xml"]
+    include: ['${LOG_DIR}/*/*.log4j.xml']
     multiline:
-      start_pattern: "^<log4j:"
-      condition_pattern: "^<log4j:"
+      start_pattern: '^<log4j:'
+      condition_pattern: '^<log4j:'
       mode: halt_before
       timeout_ms: 1000
 
@@ -108,4 +108,4 @@ sinks:
   aggregator:
     type: vector
     inputs: [events]
-    address: "${VECTOR_AGGREGATOR_ADDRESS}"
+    address: '${VECTOR_AGGREGATOR_ADDRESS}'

@@ -108,7 +108,10 @@ function ownPodOf(zookeeper: ZookeeperCluster, group: RoleGroup, security: Secur
       { name: 'log-config', configMap: { name: customLogConfigOf(group) ?? group.qualified } },
     ],
   };
-  const labels = { ...stackableLabels(cluster, zookeeper.spec.image.productVersion), ...podSelector(cluster, group.name) };
+  const labels = {
+    ...stackableLabels(cluster, zookeeper.spec.image.productVersion),
+    ...podSelector(cluster, group.name),
+  };
   return { metadata: { labels }, spec };
 }
 
@@ -122,6 +125,8 @@ export function podTemplateProblems(field: string, { metadata = {}, spec, ...oth
     ...Object.keys(podSelector('', 'any'))
       .filter((key) => key in labels)
       .map((key) => `${field}.metadata.labels.${key}: Services select by this label, so it cannot be set`),
-    ...(spec?.subdomain === undefined ? [] : [`${field}.spec.subdomain: servers find each other by it, so it cannot be set`]),
+    ...(spec?.subdomain === undefined
+      ? []
+      : [`${field}.spec.subdomain: servers find each other by it, so it cannot be set`]),
   ];
 }

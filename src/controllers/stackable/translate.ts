@@ -106,13 +106,17 @@ function problemsOf(zookeeper: ZookeeperCluster, groups: readonly RoleGroup[], {
     ...(metadata.name.length > MAX_CLUSTER_NAME ? [`metadata.name: use at most ${MAX_CLUSTER_NAME} characters`] : []),
     ...(LISTENERS.has(listenerClass)
       ? []
-      : [`spec.servers.roleConfig.listenerClass: "${listenerClass}" is not supported; ${choices([...LISTENERS.keys()])}`]),
+      : [
+          `spec.servers.roleConfig.listenerClass: "${listenerClass}" is not supported; ${choices([...LISTENERS.keys()])}`,
+        ]),
     ...groupProblems(metadata.name, groups),
     ...groups.flatMap((group) => [
       ...fileProblems(group),
       ...jvmProblems(group),
       ...loggingProblems(zookeeper, group),
-      ...group.levels.flatMap(({ field, podOverrides = {} }) => podTemplateProblems(`${field}.podOverrides`, podOverrides)),
+      ...group.levels.flatMap(({ field, podOverrides = {} }) =>
+        podTemplateProblems(`${field}.podOverrides`, podOverrides),
+      ),
       ...dependenciesOf(zookeeper, group)
         .filter(({ name, key }) => configValue(name, key) === undefined)
         .map(({ field, name, key }) => `${field}: there is no ConfigMap "${name}" with the key ${key}`),
@@ -149,7 +153,7 @@ function filesRevisionOf(
   return digest([
     { clients, initLimit, syncLimit, tickTime, logging: logging?.containers?.zookeeper },
     group.levels.map(({ configOverrides }) => configOverrides),
-    overrides.flatMap(({ data }) => data ?? []),
+    overrides.map(({ data }) => data).filter(Boolean),
     dependenciesOf(zookeeper, group).map(({ name, key }) => configValue(name, key)),
   ]);
 }
@@ -160,7 +164,9 @@ function departingOf(templates: readonly InstanceTemplate[], { cluster, componen
     replicas === 0 &&
     hasCaughtUp(component) &&
     !component?.spec.instances?.some((template) => template.name === name && template.replicas !== 0) &&
-    component?.status?.members?.every((member) => member.name.replace(/-\d+$/, '') !== `${component.metadata.name}-${name}`);
+    component?.status?.members?.every(
+      (member) => member.name.replace(/-\d+$/, '') !== `${component.metadata.name}-${name}`,
+    );
   return (cluster?.spec.componentSpecs?.[0]?.instances ?? [])
     .filter((earlier) => !templates.some(({ name }) => name === earlier.name) && !isEmpty(earlier))
     .map((earlier) => ({ ...earlier, replicas: 0 }));

@@ -45,7 +45,11 @@ const runtime: PodSpec = {
         name,
         containerPort: PORT[name],
       })),
-      volumeMounts: [{ name: 'data', mountPath: '/data' }, { name: 'snapshot-log', mountPath: '/datalog' }, ...OWN_MOUNTS],
+      volumeMounts: [
+        { name: 'data', mountPath: '/data' },
+        { name: 'snapshot-log', mountPath: '/datalog' },
+        ...OWN_MOUNTS,
+      ],
     },
   ],
 };

@@ -37,7 +37,8 @@ export async function inSession<T>(
 /** A server knows the password that it started with, and a session may log in with several. */
 export async function logInAsAdmin(session: Session, { accounts }: Group, signal: AbortSignal): Promise<void> {
   const { username = '', password, formerPassword } = accounts.admin ?? {};
-  for (const known of new Set([password ?? [], formerPassword ?? []].flat())) await session.logIn(username, known, signal);
+  for (const known of new Set([password ?? [], formerPassword ?? []].flat()))
+    await session.logIn(username, known, signal);
 }
 
 /** A server reloads its certificates by itself, so there is only this to ask. */

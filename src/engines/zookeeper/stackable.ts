@@ -1,6 +1,7 @@
 // The same ZooKeeper driver in Stackable's layout: its paths, its ports and its containers.
 // The pods get their config files from a ConfigMap that the ZookeeperCluster controller writes.
 import type { PodSpec } from '../../api/core.ts';
+import { ANNOTATION } from '../../api/labels.ts';
 import { builtInName } from '../built-in.ts';
 import type { Engine } from '../engine.ts';
 import { tlsFilesAt } from '../tls.ts';
@@ -81,7 +82,10 @@ export const stackableZookeeper: Engine = {
       tls: tlsFilesAt('server-tls', TLS.server),
       peerTls: tlsFilesAt('quorum-tls', TLS.peer),
     },
-  ),
+  ).map((one) => ({
+    ...one,
+    metadata: { ...one.metadata, annotations: { [ANNOTATION.translatedFrom]: 'ZookeeperCluster' } },
+  })),
   defaults: {
     ...zookeeper.defaults,
     [CONFIG.static]: {
@@ -92,6 +96,10 @@ export const stackableZookeeper: Engine = {
     },
   },
   environment: (pod) => (pod.container === SERVER.container.name ? zookeeper.environment(pod) : []),
+  check: (pod) =>
+    pod.certificates?.includes('peer')
+      ? zookeeper.check(pod)
+      : ['componentDef: this one is for a ZookeeperCluster; use zookeeper'],
   // Servers always talk TLS to each other, so they can change what they serve to clients one by one.
   tls: { reloads: true, togglesLive: true },
   connect: (link) => connect(link, STACKABLE.securePort),

@@ -1,6 +1,16 @@
 // The part of ZooKeeper's client protocol that Keelson needs: length-prefixed frames of big-endian fields.
 
-export const OPCODE = { create: 1, delete: 2, getData: 4, getChildren: 8, sync: 9, ping: 11, reconfig: 16, auth: 100, close: -11 } as const;
+export const OPCODE = {
+  create: 1,
+  delete: 2,
+  getData: 4,
+  getChildren: 8,
+  sync: 9,
+  ping: 11,
+  reconfig: 16,
+  auth: 100,
+  close: -11,
+} as const;
 
 /** Pings and logins are answered under these fixed ids rather than a counter. */
 export const XID = { ping: -2, auth: -4 } as const;

@@ -38,7 +38,9 @@ export const zookeeper: Engine = {
   defaults: {
     [CONFIG.static]: {
       'zoo.cfg': file('zoo.cfg'),
-      'tls.cfg': Object.entries(TLS_SETTINGS).map(([key, value]) => `${key}=${value}\n`).join(''),
+      'tls.cfg': Object.entries(TLS_SETTINGS)
+        .map(([key, value]) => `${key}=${value}\n`)
+        .join(''),
       'logback.xml': file('zookeeper-logback.xml'),
       'security.properties': file('zookeeper-security.properties'),
       'start.sh': file('zookeeper-start.sh'),
@@ -84,6 +86,8 @@ function heapOf(limit: string | number | undefined): number {
  * quorum of their own, as an empty server that is not a founder does not vote.
  */
 function firstMemberList(group: Group): string {
-  const leaving = group.members.filter(({ fate }) => fate === 'leave').map((member) => serverOf(member, 'participant', group.certificates));
+  const leaving = group.members
+    .filter(({ fate }) => fate === 'leave')
+    .map((member) => serverOf(member, 'participant', group.certificates));
   return [...wantedServers(group), ...leaving].map((server) => `${formatServer(server)}\n`).join('');
 }
