@@ -36,7 +36,7 @@ const { engines, shards, save, compare, ...settings } = program
   .option('--fleet <count>', 'Clusters in rows 7, 8 and 12', count, 500)
   .option('--idle-seconds <count>', 'how long row 8 watches', count, 30)
   .option('--shards <count>', 'shards in row 10', count, 2048)
-  .option('--step-seconds <count>', 'how long a step may take before it counts as failed', count, 280)
+  .option('--step-seconds <count>', 'how long a step may take before it counts as failed', count, 600)
   .option('--no-floor', 'leave the floor out of rows 1 and 2')
   .option('--save <file>', 'add the raw results to this file')
   .option('--compare <files...>', 'measure nothing, and print two saved files side by side')

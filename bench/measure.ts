@@ -4,9 +4,9 @@ import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Cluster } from '../src/api/kinds.ts';
 import { messageOf } from '../src/api/problems.ts';
+import { Cache } from '../src/kube/cache.ts';
 import { countWrites, writesSince, type WriteCounts } from '../test/support/api-writes.ts';
 import { describeCluster } from '../test/support/clusters.ts';
-import { historyOf } from '../test/support/history.ts';
 import { mainContainerOf } from '../test/support/pods.ts';
 import { client, type Located } from '../test/support/sandbox.ts';
 import { eventually } from '../test/support/wait.ts';
@@ -64,6 +64,15 @@ export async function timed(work: () => Promise<number>): Promise<Sample> {
   return { ms, writes: totalOf(await writesSince(before)) };
 }
 
+/** Every state of a Cluster from now on. A cache outlasts any one watch, as a slow step does. */
+async function followCluster({ namespace, name }: Located) {
+  const changes: { object: Cluster; at: number }[] = [];
+  const [cache, stop] = [new Cache(client, Cluster, { namespace }), new AbortController()];
+  cache.onChange((object) => object?.metadata.name === name && changes.push({ object, at: Date.now() }));
+  await cache.start(stop.signal);
+  return { changes, [Symbol.dispose]: () => stop.abort() };
+}
+
 /**
  * From a write to a Cluster until a watch shows it Running at that generation. An operator is not taken at its word:
  * if `isDone` does not hold by then, the clock runs until it does.
@@ -74,17 +83,14 @@ export async function timeToRunning(
   write: () => Promise<Cluster>,
   isDone: () => Promise<boolean>,
 ): Promise<Sample> {
-  using history = await historyOf(Cluster, {
-    namespace: cluster.namespace,
-    fieldSelector: `metadata.name=${cluster.name}`,
-  });
+  using watch = await followCluster(cluster);
   return await timed(async () => {
     const { generation = 0 } = (await write()).metadata;
     const isRunning = ({ status }: Cluster) =>
       status?.phase === 'Running' && (status.observedGeneration ?? 0) >= generation;
     let refutedAt = 0;
     const check = async () => {
-      const { changes } = history;
+      const { changes } = watch;
       const running = changes[changes.findLastIndex(({ object }) => !isRunning(object)) + 1];
       if (!running) return undefined;
       const askedAt = Date.now();
