@@ -89,8 +89,8 @@ export const lifecycle: Scenario = ({ engine, ...bench }) =>
     component: engine.component,
     podsEach: 1,
     create: (cluster) => createCluster(cluster, engine.spec()),
-    annotate: (cluster, annotations) => editComponent(cluster, { annotations }),
-    resize: (cluster, replicas) => editComponent(cluster, { replicas }),
+    annotate: (cluster, annotations) => editComponent(cluster, { annotations }, engine.component),
+    resize: (cluster, replicas) => editComponent(cluster, { replicas }, engine.component),
     serves: (cluster, size) => engine.serves(cluster, size),
     floor: (cluster) => floorOf(engine, cluster),
     async restartFloor(floor, cluster) {

@@ -110,7 +110,7 @@ async function reconfigure(context: Context, parameter: Parameter, cluster: Loca
   if (parameter.keelsonOnly && operator.name !== 'Keelson') {
     return { row: 5, work, samples: [], note: 'its addon has no such parameter' };
   }
-  await editComponent(cluster, { replicas });
+  await editComponent(cluster, { replicas }, engine.component);
   await untilSettled(context, cluster, replicas);
   const members = namesOf(await podsOf(cluster, engine.component));
   const requests = requestsFor(client, cluster);
