@@ -67,7 +67,11 @@ const redisStack = redisFamily
   .filter(({ repository }) => repository === 'docker.io/library/redis')
   .map(({ image }): Recipe => ({
     repository: 'docker.io/redis/redis-stack-server',
-    image: (tag) => image(STACK_SERVERS[tag] ?? tag),
+    image(tag) {
+      const { layers, config } = image(STACK_SERVERS[tag] ?? tag);
+      // A pod's status may show any name of identical images, and KubeBlocks then never counts that pod as ready.
+      return { layers, config: { ...config, Env: [...config.Env, `REDIS_STACK_TAG=${tag}`] } };
+    },
   }));
 
 export const addonImages: readonly Recipe[] = [
