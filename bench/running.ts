@@ -104,7 +104,7 @@ async function* writeGaps(context: Context, cluster: Located): AsyncGenerator<Re
 type Parameter = NonNullable<Context['engine']['parameter']>;
 
 async function reconfigure(context: Context, parameter: Parameter, cluster: Located): Promise<Result> {
-  const { engine, namespace, repeats, operator } = context;
+  const { engine, namespace, repeats, operator, stepSeconds: seconds } = context;
   const { name: key, replicas } = parameter;
   const work = `${engine.title}: \`${key}\` requested → in effect on ${replicas} members`;
   if (parameter.keelsonOnly && operator.name !== 'Keelson') {
@@ -120,7 +120,9 @@ async function reconfigure(context: Context, parameter: Parameter, cluster: Loca
       const reconfigures = [{ componentName: engine.component, parameters: [{ key, value }] }];
       request = await requests.make({ type: 'Reconfiguring', reconfigures });
       const untilInEffect = (name: string) =>
-        waitOn(cluster, `${key}=${value} on ${name}`, () => parameter.isInEffect({ namespace, name }, value));
+        waitOn(cluster, `${key}=${value} on ${name}`, () => parameter.isInEffect({ namespace, name }, value), {
+          seconds,
+        });
       await Promise.all(members.map(untilInEffect));
       return Date.now();
     });
