@@ -52,6 +52,8 @@ function bitnamiZooKeeper(version: string): Image {
         `JAVA_HOME=${javaHome}`,
         `ZOOCFGDIR=${BITNAMI_HOME}/conf`,
         `ZOO_LOG_DIR=${BITNAMI_HOME}/logs`,
+        // The client reads the same logback.xml as the server, and the chart takes its complaints for a failure.
+        `JVMFLAGS=-Dzookeeper.log.dir=${BITNAMI_HOME}/logs`,
       ],
       User: '1001',
       Entrypoint: ['/entrypoint.sh'],
