@@ -67,7 +67,7 @@ export async function timed(work: () => Promise<number>): Promise<Sample> {
 /** Every state of a Cluster from now on. A cache outlasts any one watch, as a slow step does. */
 async function followCluster({ namespace, name }: Located) {
   const changes: { object: Cluster; at: number }[] = [];
-  const [cache, stop] = [new Cache(client, Cluster, { namespace }), new AbortController()];
+  const [cache, stop] = [new Cache(client, Cluster, { namespaces: [namespace] }), new AbortController()];
   cache.onChange((object) => object?.metadata.name === name && changes.push({ object, at: Date.now() }));
   await cache.start(stop.signal);
   return { changes, [Symbol.dispose]: () => stop.abort() };

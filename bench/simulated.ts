@@ -50,7 +50,7 @@ async function define(name: string): Promise<void> {
 }
 
 async function reportPodsReady(namespace: string, signal: AbortSignal): Promise<void> {
-  const pods = new Cache(client, Pod, { namespace });
+  const pods = new Cache(client, Pod, { namespaces: [namespace] });
   pods.onChange((pod, previous) => {
     if (!pod || pod.metadata.uid === previous?.metadata.uid) return;
     const now = new Date().toISOString();
@@ -68,7 +68,7 @@ async function reportPodsReady(namespace: string, signal: AbortSignal): Promise<
 async function create({ namespace, fleet, operator, stepSeconds }: Bench, signal: AbortSignal): Promise<Result> {
   const running = new Set<string>();
   let lastAt = 0;
-  const clusters = new Cache(client, Cluster, { namespace });
+  const clusters = new Cache(client, Cluster, { namespaces: [namespace] });
   clusters.onChange((cluster) => {
     if (cluster?.status?.phase !== 'Running' || running.has(cluster.metadata.name)) return;
     running.add(cluster.metadata.name);
