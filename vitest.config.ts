@@ -23,7 +23,7 @@ export default defineConfig({
       {
         test: {
           name: 'integration',
-          include: ['test/integration/**/*.test.ts'],
+          include: ['test/{integration,faults}/**/*.test.ts'],
           sequence: { groupOrder: 1 },
           // Each file starts an API server of its own, and the first may have to install it.
           fileParallelism: false,

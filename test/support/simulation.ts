@@ -14,7 +14,8 @@ import { startApiServer } from './api-server.ts';
 const Crd = defineKind('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'customresourcedefinitions', false);
 const command = new URL('../../bin/keelson', import.meta.url).pathname;
 
-export async function startSimulation() {
+/** The API server, Keelson's kinds and the nodes, with no operator. */
+export async function startControlPlane() {
   // No controller runs that would take this plugin's finalizer off a deleted claim.
   const server = await startApiServer(['--disable-admission-plugins=StorageObjectInUseProtection']);
   const client = await connect({ kubeconfig: server.kubeconfig });
@@ -25,12 +26,18 @@ export async function startSimulation() {
     SERVED.map(({ kind }) => new Cache(client, kind, { labelSelector: 'none' }).start(stopping.signal)),
   );
   await simulateNodes(await connect({ kubeconfig: server.kubeconfig }), stopping.signal);
+  const stop = () => (stopping.abort(), server.stop());
+  return { client, kubeconfig: server.kubeconfig, signal: stopping.signal, stop };
+}
+
+export async function startSimulation() {
+  const { client, kubeconfig, signal, stop } = await startControlPlane();
   for (const [kind, spec] of definitions) {
     await client.create(kind, { apiVersion: kind.apiVersion, kind: kind.kind, metadata: { name: 'simulated' }, spec });
   }
 
   const launch = () => {
-    const flags = ['--kubeconfig', server.kubeconfig, '--log-level', 'error'];
+    const flags = ['--kubeconfig', kubeconfig, '--log-level', 'error'];
     // With its old name, a new process takes the lease back at once.
     return spawn(process.execPath, [command, 'operator', ...flags], {
       stdio: 'inherit',
@@ -41,16 +48,15 @@ export async function startSimulation() {
   const kill = async () => operator.kill('SIGKILL') && (await once(operator, 'exit'));
   return {
     client,
-    signal: stopping.signal,
+    signal,
     peakMemory: () => 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${operator.pid}/status`, 'utf8'))?.[1]),
     async restartOperator() {
       await kill();
       operator = launch();
     },
     async stop() {
-      stopping.abort();
       await kill();
-      await server.stop();
+      await stop();
     },
   };
 }
