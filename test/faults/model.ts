@@ -6,11 +6,10 @@ import {
   ParametersDefinition,
   ShardingDefinition,
 } from '../../src/api/kinds.ts';
-import { builtIn } from '../../src/engines/built-in.ts';
-import { done, type Engine, wait } from '../../src/engines/engine.ts';
+import { builtIn, builtInName } from '../../src/engines/built-in.ts';
+import { done, wait } from '../../src/engines/engine.ts';
 import { ENGINES } from '../../src/engines/engines.ts';
 
-const NAME = 'model-keelson';
 const SLOTS = 6;
 
 /** By `<namespace>/<component>`. */
@@ -149,8 +148,8 @@ const shard = () => ({
   close() {},
 });
 
-const definitions = [
-  builtIn('model', ComponentDefinition, NAME, {
+const definitionsOf = (engine) => [
+  builtIn(engine, ComponentDefinition, builtInName(engine), {
     podManagementPolicy: 'Parallel',
     roles: [
       { name: 'leader', updatePriority: 2, participatesInQuorum: true, isExclusive: true },
@@ -170,44 +169,48 @@ const definitions = [
     configs: [{ name: 'config', volumeName: 'config', restartOnFileChange: true, externalManaged: true }],
     runtime: { containers: [{ name: 'db', volumeMounts: [{ name: 'data', mountPath: '/data' }] }] },
   }),
-  builtIn('model', ComponentVersion, NAME, {
-    compatibilityRules: [{ compDefs: [NAME], releases: ['1.0.0', '1.1.0'] }],
+  builtIn(engine, ComponentVersion, builtInName(engine), {
+    compatibilityRules: [{ compDefs: [builtInName(engine)], releases: ['1.0.0', '1.1.0'] }],
     releases: ['1.0.0', '1.1.0'].map((name) => ({ name, serviceVersion: name, images: { db: `model:${name}` } })),
   }),
-  builtIn('model', ParametersDefinition, NAME, {
-    componentDef: NAME,
+  builtIn(engine, ParametersDefinition, builtInName(engine), {
+    componentDef: builtInName(engine),
     templateName: 'config',
     fileName: 'db.properties',
     fileFormatConfig: { format: 'properties' },
     parametersSchema: { cue: '#Model: {\n limit?: int\n threads?: int\n}', topLevelKey: 'Model' },
     dynamicParameters: ['limit'],
   }),
-  builtIn('model', ShardingDefinition, NAME, {
-    template: { compDef: NAME },
-    provisionStrategy: 'Parallel',
-    systemAccounts: [{ name: 'root', shared: true }],
-  }),
 ];
 
-(ENGINES as Engine[]).push({
-  name: 'model',
-  definitions,
+const engineOf = (name) => ({
+  name,
+  definitions: definitionsOf(name),
   defaults: { config: { 'db.properties': 'threads=1\n' } },
   generate: () => ({}),
   environment: () => [],
   readAtStart: [],
   check: () => [],
   connect,
+});
+const sharding = builtIn('slots', ShardingDefinition, 'slots', {
+  template: { compDef: 'slots' },
+  provisionStrategy: 'Parallel',
+  systemAccounts: [{ name: 'root', shared: true }],
+});
+(ENGINES as unknown[]).push(engineOf('model'), {
+  ...engineOf('slots'),
   shard,
-} as Engine);
+  definitions: [...definitionsOf('slots'), sharding],
+});
 
 const volumeClaimTemplates = [{ name: 'data', spec: { resources: { requests: { storage: '1Gi' } } } }];
 
 export const replicated = (fields = {}) => ({
   componentSpecs: [
-    { name: 'main', componentDef: NAME, serviceVersion: '1.0.0', replicas: 3, volumeClaimTemplates, ...fields },
+    { name: 'main', componentDef: 'model', serviceVersion: '1.0.0', replicas: 3, volumeClaimTemplates, ...fields },
   ],
 });
 export const sharded = (shards) => ({
-  shardings: [{ name: 'shard', shardingDef: NAME, shards, template: { replicas: 2, volumeClaimTemplates } }],
+  shardings: [{ name: 'shard', shardingDef: 'slots', shards, template: { replicas: 2, volumeClaimTemplates } }],
 });

@@ -89,7 +89,7 @@ function trialIn(client, namespace, deletions) {
             Object.values({ ...components, ...shardings }).every(({ upToDate }) => upToDate);
           return !cluster || (isAtRest && requests.every(({ status }) => status?.completionTimestamp));
         },
-        { seconds: 30, explain: statuses },
+        { seconds: Number(process.env.S ?? 30), explain: statuses },
       ),
     /** Waits until the operator has written nothing for this long, and fails if it never stops. */
     quiet: (ms = 200) =>
@@ -100,7 +100,7 @@ function trialIn(client, namespace, deletions) {
           await sleep(ms);
           return trial.operator.writes() === before;
         },
-        { seconds: 30, explain: statuses },
+        { seconds: Number(process.env.S ?? 30), explain: statuses },
       ),
     deleted: () => own(deletions).toSorted(),
     harms: () => own(harms),
@@ -131,5 +131,8 @@ async function stateOf(client, namespace) {
   const engine = [...groups]
     .filter(([key, { slots }]) => key.startsWith(`${namespace}/`) && (slots > 0 || key.endsWith('main')))
     .map(([key, { voters, limit, slots }]) => [`Engine ${key}`, { voters: voters.toSorted(), limit, slots }]);
-  return JSON.parse(JSON.stringify(Object.fromEntries([...described, ...engine])).replaceAll(namespace, 'trial'));
+  const text = JSON.stringify(Object.fromEntries([...described, ...engine]), (key, value) =>
+    key === 'secretRefRevision' ? undefined : value,
+  );
+  return JSON.parse(text.replaceAll(namespace, 'trial'));
 }
