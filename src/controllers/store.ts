@@ -85,6 +85,12 @@ export class Store {
     return this.cache(kind).byIndex('scope', scope);
   }
 
+  /** Asks the API server whether this very object is still there, with this spec. A cache may show the past. */
+  async confirms<T extends KubeObject>(kind: Kind<T>, { metadata }: T): Promise<boolean> {
+    const current = await this.client.get(kind, metadata);
+    return current?.metadata.uid === metadata.uid && current?.metadata.generation === metadata.generation;
+  }
+
   /** Whether `ensure` would write nothing. */
   isCurrent<T extends KubeObject>(kind: Kind<T>, wanted: T): boolean {
     const existing = this.get(kind, wanted.metadata);

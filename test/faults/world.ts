@@ -89,7 +89,7 @@ function trialIn(client, namespace, deletions) {
             Object.values({ ...components, ...shardings }).every(({ upToDate }) => upToDate);
           return !cluster || (isAtRest && requests.every(({ status }) => status?.completionTimestamp));
         },
-        { seconds: Number(process.env.S ?? 30), explain: statuses },
+        { seconds: 30, explain: statuses },
       ),
     /** Waits until the operator has written nothing for this long, and fails if it never stops. */
     quiet: (ms = 200) =>

@@ -1,6 +1,6 @@
 // Writes what a Cluster is made of, where it differs, and removes what it no longer has.
 import { Secret, Service } from '../../api/core.ts';
-import { Component } from '../../api/kinds.ts';
+import { Cluster, Component } from '../../api/kinds.ts';
 import { ANNOTATION, clusterLabels, LABEL } from '../../api/labels.ts';
 import { credentialsData } from '../component/accounts.ts';
 import { generatePassword } from '../component/password.ts';
@@ -15,6 +15,7 @@ export async function apply(
   store: Store,
   resolved: ResolvedCluster,
   units: readonly Unit[],
+  existing: readonly Component[],
 ): Promise<string | undefined> {
   const { cluster, services } = resolved;
   const { namespace, name, generation } = cluster.metadata;
@@ -26,6 +27,7 @@ export async function apply(
   }
 
   const { due, waiting } = rolloutOf(resolved, units);
+  if (!(await isPresent(store, cluster, due, existing))) return waiting;
   await Promise.all([
     ...due.map((component) =>
       store.ensure(Component, component, { [ANNOTATION.clusterGeneration]: String(generation) }),
@@ -44,6 +46,25 @@ export async function apply(
     .flatMap(({ parts }) => parts.flatMap((part) => (part.wanted ? [] : (part.component ?? []))));
   await retire(store, cluster, dropped, 'whenDeleted');
   return waiting;
+}
+
+/**
+ * A Component obeys its spec, so an earlier one written over it could remove members. And a new shard's name is chosen
+ * around those that are going, so it would be a shard too many if one of them has come back.
+ */
+async function isPresent(
+  store: Store,
+  cluster: Cluster,
+  due: readonly Component[],
+  existing: readonly Component[],
+): Promise<boolean> {
+  const isKnown = ({ metadata }: Component) => store.get(Component, metadata) !== undefined;
+  const going = due.every(isKnown) ? [] : existing.filter(({ metadata }) => metadata.deletionTimestamp);
+  const checks = [
+    ...(due.length > 0 && existing.length > 0 ? [store.confirms(Cluster, cluster)] : []),
+    ...going.map((component) => store.confirms(Component, component)),
+  ];
+  return (await Promise.all(checks)).every(Boolean);
 }
 
 function sharedSecretsOf({ cluster: { metadata }, shardings }: ResolvedCluster): Secret[] {

@@ -142,7 +142,7 @@ async function reconcile(
   const report = (findings: Findings) => store.setStatus(Cluster, cluster, statusOf(cluster, units, findings));
   let waiting: string | undefined;
   try {
-    waiting = await apply(store, resolved.value, units);
+    waiting = await apply(store, resolved.value, units, existing.components);
     for (const { name, sharding, parts } of units) {
       if (sharding) resharded.set(name, await reshardingOf(sharding).advance(cluster, sharding, parts));
     }

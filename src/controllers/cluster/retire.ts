@@ -20,10 +20,7 @@ export async function retire(
   const pending = components.filter(
     ({ metadata }) => !metadata.deletionTimestamp || !metadata.annotations?.[ANNOTATION.retired],
   );
-  if (pending.length === 0) return;
-  const current = await store.client.get(Cluster, cluster.metadata);
-  if (current?.metadata.uid !== cluster.metadata.uid || current?.metadata.generation !== cluster.metadata.generation)
-    return;
+  if (pending.length === 0 || !(await store.confirms(Cluster, cluster))) return;
 
   await Promise.all(
     pending.slice(0, RETIRED_PER_TURN).map(async (component) => {

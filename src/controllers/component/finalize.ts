@@ -28,6 +28,8 @@ export async function finalize(store: Store, component: Component): Promise<void
   await deleteAll(Pod, pods);
   const labelSelector = selectorOf(componentLabels(labels[LABEL.cluster] ?? '', labels[LABEL.component] ?? ''));
   const claims = dropsData ? await store.client.list(Claim, { namespace, labelSelector }) : [];
+  // A successor of the same name has the same labels, and cannot exist for as long as this one does.
+  if (retired && !(await store.confirms(Component, component))) return;
   await deleteAll(Claim, claims);
   const remaining = [...pods, ...claims].map(({ metadata }) => metadata.name).toSorted();
   if (remaining.length > 0) return report(`Waiting for ${listOf(remaining, 'and')} to go`);
