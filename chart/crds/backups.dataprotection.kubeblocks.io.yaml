@@ -136,11 +136,9 @@ spec:
                 deletionFailureReason:
                   description: Why its data has not been deleted.
                   type: string
-                attempts:
-                  description: How many Jobs have been started for it.
-                  type: integer
-                  minimum: 0
-                  maximum: 2147483647
+                waitingSince:
+                  description: When it was last found unable to start.
+                  type: string
                 formatVersion:
                   description: The format in which it is stored.
                   type: string

@@ -63,6 +63,8 @@ spec:
                   message: clusterDef cannot be changed
                 - rule: "!has(oldSelf.topology) || (has(self.topology) && self.topology == oldSelf.topology)"
                   message: topology cannot be changed
+                - rule: "!has(self.restore) || (has(oldSelf.restore) && self.restore == oldSelf.restore)"
+                  message: restore cannot be added or changed; a restore makes a new Cluster
               description: The wanted state.
               properties:
                 terminationPolicy:
@@ -2326,11 +2328,85 @@ spec:
                         items:
                           type: string
                 backup:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  type: object
+                  required:
+                    - method
+                  description: Scheduled backups. These settings are copied to the Cluster's BackupPolicy and BackupSchedule.
+                  properties:
+                    enabled:
+                      description: Whether backups are taken on the schedule.
+                      type: boolean
+                    method:
+                      type: string
+                      maxLength: 63
+                      description: One of the engine's backup methods.
+                    cronExpression:
+                      type: string
+                      maxLength: 128
+                      description: Five cron fields or a name such as @daily, in UTC.
+                    retentionPeriod:
+                      description: How long each is kept. 7d by default.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,5}(y|mo|w|d|h|m))*$
+                    repoName:
+                      description: The BackupRepo. By default, the one that is marked as such.
+                      type: string
+                    startingDeadlineMinutes:
+                      description: How late a missed backup may still start. By default, however late.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    pitrEnabled:
+                      description: "Not supported: Keelson takes full backups only, and has no point-in-time recovery."
+                      x-kubernetes-preserve-unknown-fields: true
+                    continuousMethod:
+                      description: "Not supported: Keelson takes full backups only, and has no point-in-time recovery."
+                      x-kubernetes-preserve-unknown-fields: true
+                    incrementalBackupEnabled:
+                      description: "Not supported: Keelson takes full backups only."
+                      x-kubernetes-preserve-unknown-fields: true
+                    incrementalCronExpression:
+                      description: "Not supported: Keelson takes full backups only."
+                      x-kubernetes-preserve-unknown-fields: true
                 restore:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
+                  type: object
+                  required:
+                    - source
+                  description: Fills a new Cluster from a Backup. It can be removed later, but neither added nor changed.
+                  properties:
+                    source:
+                      type: object
+                      required:
+                        - apiGroup
+                        - kind
+                        - name
+                      properties:
+                        apiGroup:
+                          type: string
+                          enum:
+                            - dataprotection.kubeblocks.io
+                        kind:
+                          type: string
+                          enum:
+                            - Backup
+                        name:
+                          type: string
+                          maxLength: 253
+                        namespace:
+                          description: The Cluster's own by default.
+                          type: string
+                          maxLength: 63
+                    pitr:
+                      description: "Not supported: Keelson takes full backups only, and has no point-in-time recovery."
+                      x-kubernetes-preserve-unknown-fields: true
+                    parameters:
+                      description: Options whose keys begin with dataprotection.kubeblocks.io/.
+                      type: object
+                      maxProperties: 16
+                      additionalProperties:
+                        type: string
+                        maxLength: 4096
             status:
               description: The observed state.
               type: object

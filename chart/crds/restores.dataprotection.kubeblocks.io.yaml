@@ -113,9 +113,14 @@ spec:
                 message:
                   description: What it is doing or waiting for, or why it failed.
                   type: string
-                filled:
-                  description: A digest of the UIDs of the claims that were filled.
+                waitingSince:
+                  description: When it was last found unable to go on.
                   type: string
+                filledClaims:
+                  description: How many claims were filled.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
                 peakMemory:
                   description: The most bytes of memory that one of its Jobs used.
                   type: string

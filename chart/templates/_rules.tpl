@@ -16,6 +16,12 @@
   resources: [clusterroles]
   resourceNames: [zookeeper-clusterrole]
   verbs: [bind]
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, list, watch, create, delete]
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [get, list, watch, create, patch, delete]
@@ -35,6 +41,10 @@
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "components" "create" "delete") }}
 {{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "componentparameters" "create" "delete") }}
 {{- include "keelson.servedRules" (list "operations.kubeblocks.io" "opsrequests" "delete") }}
+{{- include "keelson.servedRules" (list "dataprotection.kubeblocks.io" "backuppolicies" "create") }}
+{{- include "keelson.servedRules" (list "dataprotection.kubeblocks.io" "backupschedules" "create") }}
+{{- include "keelson.servedRules" (list "dataprotection.kubeblocks.io" "backups" "create" "delete") }}
+{{- include "keelson.servedRules" (list "dataprotection.kubeblocks.io" "restores" "create" "delete") }}
 {{- end }}
 
 {{/* What it may do with the kinds that have no namespace. */}}
@@ -59,6 +69,7 @@
 {{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentversions" "create") }}
 {{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "parametersdefinitions" "create") }}
 {{- include "keelson.servedRules" (list "operations.kubeblocks.io" "opsdefinitions") }}
+{{- include "keelson.servedRules" (list "dataprotection.kubeblocks.io" "backuprepos") }}
 {{- end }}
 
 {{/* The rules for a kind that the operator serves. Takes its group, its plural, and any further verbs. */}}

@@ -43,6 +43,10 @@ spec:
               valueFrom: { fieldRef: { fieldPath: metadata.namespace } }
             - name: POD_NAME
               valueFrom: { fieldRef: { fieldPath: metadata.name } }
+            # For the Jobs of backups and restores, which run this image too.
+            - { name: KEELSON_IMAGE, value: {{ .Values.image | quote }} }
+            - { name: KEELSON_PULL_POLICY, value: {{ .Values.imagePullPolicy }} }
+            - { name: KEELSON_PULL_SECRETS, value: "{{ range .Values.imagePullSecrets }}{{ .name }} {{ end }}" }
           ports:
             - { name: http, containerPort: {{ .Values.port }} }
           startupProbe:

@@ -208,7 +208,7 @@ export const backupSchema = resource(
     message: text('What it is doing or waiting for.'),
     failureReason: text('Why it failed.'),
     deletionFailureReason: text('Why its data has not been deleted.'),
-    attempts: count('How many Jobs have been started for it.'),
+    waitingSince: text('When it was last found unable to start.'),
     formatVersion: text('The format in which it is stored.'),
     backupRepoName: text('The repository that holds it.'),
     path: text("Its folder, below the repository's pathPrefix."),
@@ -249,7 +249,8 @@ export const restoreSchema = resource(
   z.strictObject({
     phase: z.enum(['Running', 'Completed', 'Failed']).optional(),
     message: text('What it is doing or waiting for, or why it failed.'),
-    filled: text('A digest of the UIDs of the claims that were filled.'),
+    waitingSince: text('When it was last found unable to go on.'),
+    filledClaims: count('How many claims were filled.'),
     peakMemory: text('The most bytes of memory that one of its Jobs used.'),
     ...times,
   }),

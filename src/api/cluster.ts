@@ -1,5 +1,6 @@
 // Cluster: the object that a user writes.
 import { z } from 'zod';
+import { clusterBackup, clusterRestore } from './backup-terms.ts';
 import { componentFields, componentPhase, podFields, schedulingPolicy, terminationPolicy } from './component-spec.ts';
 import type { ServiceSpec } from './core.ts';
 import {
@@ -86,6 +87,11 @@ const keepsItsValue = (field: string) => ({
   message: `${field} cannot be changed`,
 });
 
+const restoresOnce = {
+  rule: '!has(self.restore) || (has(oldSelf.restore) && self.restore == oldSelf.restore)',
+  message: 'restore cannot be added or changed; a restore makes a new Cluster',
+};
+
 const spec = z
   .strictObject({
     terminationPolicy,
@@ -103,10 +109,10 @@ const spec = z
     schedulingPolicy: schedulingPolicy.optional(),
     runtimeClassName: text('The RuntimeClass of every pod.'),
     shardings: namedList(sharding, 'Groups of like components that each hold a part of the data.').max(16).optional(),
-    backup: refused(),
-    restore: refused(),
+    backup: clusterBackup.optional(),
+    restore: clusterRestore.optional(),
   })
-  .meta({ 'x-kubernetes-validations': [keepsItsValue('clusterDef'), keepsItsValue('topology')] });
+  .meta({ 'x-kubernetes-validations': [keepsItsValue('clusterDef'), keepsItsValue('topology'), restoresOnce] });
 
 const part = z.strictObject({
   phase: componentPhase.optional(),

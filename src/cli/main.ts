@@ -10,6 +10,7 @@ import { registerInstall } from './install.ts';
 import { registerManifest } from './manifest.ts';
 import { registerOperator } from './operator.ts';
 import { registerSandbox } from './sandbox.ts';
+import { registerWorker } from './worker.ts';
 
 const program = new Command('keelson').description(manifest.description).version(manifest.version);
 // A flag belongs to the command that it follows, so that `cluster create --version` is the engine's.
@@ -24,6 +25,7 @@ registerConfig(program);
 registerDemo(program);
 registerInstall(program);
 registerOperator(program);
+registerWorker(program);
 registerSandbox(program);
 registerCompletion(program);
 

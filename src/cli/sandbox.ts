@@ -34,5 +34,9 @@ export function registerSandbox(program: Command): void {
     .argument('<image>', 'such as zookeeper:3.9.5')
     .option('--no-pull', 'only build it, and leave the pull to the first pod')
     .action(async (image: string, flags: { pull: boolean }) => (await load()).makeImage(image, flags));
+  sandbox
+    .command('store')
+    .description('start an S3 server in the sandbox, and make it the default place for backups')
+    .action(async () => (await import('./sandbox-store.ts')).offerStore());
   sandbox.command('agent', { hidden: true }).action(async () => (await import('../sandbox/agent.ts')).runAgent());
 }

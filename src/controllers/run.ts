@@ -21,6 +21,7 @@ import { createRecorder } from '../kube/events.ts';
 import type { Logger } from '../kube/log.ts';
 import { podAccessOf } from '../kube/pod-access.ts';
 import { WorkQueue } from '../kube/queue.ts';
+import { BACKUP_CONTROLLERS, watchBackups } from './backup/controllers.ts';
 import { clusterController } from './cluster/controller.ts';
 import { componentController } from './component/controller.ts';
 import { Monitors } from './component/monitors.ts';
@@ -41,6 +42,7 @@ const CONTROLLERS: readonly ControllerFactory[] = [
   componentController,
   operationController,
   opsDefinitionController,
+  ...BACKUP_CONTROLLERS,
 ];
 const WORKERS = 16;
 
@@ -68,6 +70,7 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
   store.watch(Claim, { labelSelector: MANAGED, indexes });
   store.watch(ComponentParameter, { indexes: { sharding: shardingOf } });
   watchRequests(store);
+  watchBackups(store);
   store.watch(Pod, { labelSelector: MANAGED, trim: trimPod });
   for (const kind of [Service, Secret, ConfigMap, DisruptionBudget, ServiceAccount, Role, RoleBinding] as Kind[])
     store.watch(kind, { labelSelector: MANAGED });

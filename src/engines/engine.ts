@@ -14,6 +14,7 @@ import type {
 } from '../api/kinds.ts';
 import type { Purpose } from '../api/tls.ts';
 import type { PodAccess } from '../kube/pod-access.ts';
+import type { Archivist } from './archivist.ts';
 import type { Sharder } from './sharder.ts';
 import type { Certificates, TlsSupport } from './tls.ts';
 
@@ -241,6 +242,8 @@ export interface Engine {
    * A password reaches it through that container's environment, and never as an argument.
    */
   readonly client?: (words: readonly string[]) => string[];
+  /** Present if its data can be backed up. */
+  readonly archivist?: Archivist;
   /** Present if the shards of a sharding hold parts of one body of data. */
   readonly shard?: (dial: Link['dial'], warn: (message: string) => void) => Sharder;
 }

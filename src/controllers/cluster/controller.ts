@@ -4,6 +4,8 @@ import { keyOf, type Kind, type KubeObject, refOf } from '../../api/kind.ts';
 import { Cluster, Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { messageOf, summarise } from '../../api/problems.ts';
+import { onBackupChange, restoreOf } from '../backup/cluster-hooks.ts';
+import { withRestore } from '../backup/cluster-terms.ts';
 import { isShard } from '../component/peers.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import { onDefinitionChange } from '../definitions/controller.ts';
@@ -94,6 +96,7 @@ function subscribe({ store, monitors }: Context, enqueue: (key: string) => void)
     const name = component?.metadata.labels?.[LABEL.cluster] ?? '';
     if (component && store.get(Cluster, { ...ref, name })?.spec.shardings?.length) enqueueClusterOf(component);
   });
+  onBackupChange(store, enqueue);
   onDefinitionChange(store, () =>
     store
       .cache(Cluster)
@@ -139,7 +142,12 @@ async function reconcile(
 
   const units = unitsOf(store, resolved.value, existing.components);
   const resharded = new Map<string, Resharded>();
-  const report = (findings: Findings) => store.setStatus(Cluster, cluster, statusOf(cluster, units, findings));
+  const report = (findings: Findings) =>
+    store.setStatus(
+      Cluster,
+      cluster,
+      withRestore(statusOf(cluster, units, findings), cluster, restoreOf(store, cluster)),
+    );
   let waiting: string | undefined;
   try {
     waiting = await apply(store, resolved.value, units, existing.components);

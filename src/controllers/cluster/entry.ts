@@ -5,6 +5,7 @@ import { type Cluster, Component } from '../../api/kinds.ts';
 import { ANNOTATION, componentLabels, FINALIZER } from '../../api/labels.ts';
 import { type Checked, invalid } from '../../api/problems.ts';
 import { plainName } from '../../engines/built-in.ts';
+import { restoreAnnotationsOf } from '../backup/cluster-terms.ts';
 import { resolveComponent, type Resolved } from '../component/resolve.ts';
 import { type Catalogue, isUnavailable, matches, releaseOf, whyMissing } from '../definitions/catalogue.ts';
 import { ownedBy } from '../store.ts';
@@ -93,6 +94,7 @@ function componentOf(
 ): Component {
   const { terminationPolicy, runtimeClassName, schedulingPolicy } = cluster.spec;
   const clusterDefinition = definitionNameOf(cluster, catalogue, existing.components);
+  const restoring = restoreAnnotationsOf(cluster);
   return {
     apiVersion: Component.apiVersion,
     kind: Component.kind,
@@ -102,8 +104,8 @@ function componentOf(
       labels: componentLabels(cluster.metadata.name, name),
       annotations:
         topology && clusterDefinition
-          ? { [ANNOTATION.topology]: topology, [ANNOTATION.clusterDefinition]: clusterDefinition }
-          : undefined,
+          ? { [ANNOTATION.topology]: topology, [ANNOTATION.clusterDefinition]: clusterDefinition, ...restoring }
+          : restoring,
       finalizers: [FINALIZER],
       // A foreground deletion takes an owner's dependents first, whatever finalizer the owner has.
       ownerReferences: terminationPolicy === 'DoNotTerminate' ? undefined : ownedBy(cluster),

@@ -7,6 +7,7 @@ import type { Peer } from '../../engines/engine.ts';
 import type { Holding, Shard, Sharder } from '../../engines/sharder.ts';
 import { annotationOf } from '../annotation.ts';
 import { asPeers, unshardedOf } from '../component/peers.ts';
+import { whyNothingMayMove } from '../backup/cluster-hooks.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context } from '../controller.ts';
 import { same } from '../digest.ts';
@@ -81,6 +82,10 @@ export class Resharding {
     );
     const shards = this.#shards(fates);
     if (!shards) return { pending: 'Waiting to hear from every shard', uninformed: true };
+
+    const backup = whyNothingMayMove(store, cluster, sharding.name);
+    if (backup && (leavers.length > 0 || sharder.converge(shards, this.#peers()).kind === 'step'))
+      return { pending: backup };
 
     const holdings = leavers.length > 0 ? sharder.holdings(shards, this.#peers()) : new Map<string, Holding>();
     const heldBy = ({ metadata }: Component) => describe(holdings.get(metadata.name));

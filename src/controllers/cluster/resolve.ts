@@ -5,6 +5,7 @@ import type { Topology } from '../../api/definitions.ts';
 import type { Cluster } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { check, type Checked, invalid, valid } from '../../api/problems.ts';
+import { backupProblems } from '../backup/cluster-terms.ts';
 import type { Resolved } from '../component/resolve.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
 import { disagreements } from '../tls/wanted.ts';
@@ -85,6 +86,8 @@ export function resolveCluster(
     ...components.map((one) => [one.shortName, one] as const),
     ...shardings.map(({ name, sample }) => [name, sample] as const),
   ]);
+  const unbacked = backupProblems(cluster, selectable);
+  if (unbacked.length > 0) return invalid(...unbacked);
   const services = clusterServicesOf(cluster, selectable);
   return services.ok
     ? valid({ cluster, topology: topology.value, components, shardings, services: services.value })

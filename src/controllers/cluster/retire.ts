@@ -2,6 +2,7 @@
 import { Claim, Secret } from '../../api/core.ts';
 import { Cluster, Component } from '../../api/kinds.ts';
 import { ANNOTATION, clusterLabels, LABEL, selectorOf } from '../../api/labels.ts';
+import { releaseBackups } from '../backup/cluster-hooks.ts';
 import type { Context } from '../controller.ts';
 import { scopeOf, type Store } from '../store.ts';
 import { statusOf } from './status.ts';
@@ -46,6 +47,7 @@ export async function terminate(
 ): Promise<void> {
   if (components.length === 0) {
     await deleteSharedSecrets(store, cluster);
+    await releaseBackups(store, cluster);
     await store.setFinalizer(Cluster, cluster, false);
     return;
   }

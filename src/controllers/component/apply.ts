@@ -1,4 +1,5 @@
 // Writes the objects that a component needs, where they differ, and removes those that it no longer does.
+import { BACKUP_ANNOTATION } from '../../api/backup-labels.ts';
 import { Claim, ConfigMap, DisruptionBudget, Pod, Service } from '../../api/core.ts';
 import type { Kind, KubeObject } from '../../api/kind.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
@@ -24,6 +25,9 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
   const toCreate = podsToCreate(situation).filter(
     (member) => hasAccess(store, resolved) && canStart(resolved, member.name) && !awaitsAddress(situation, member),
   );
+  // A restore needs the claims, and no server on them.
+  const awaitsData =
+    resolved.engine.archivist?.fills && resolved.component.metadata.annotations?.[BACKUP_ANNOTATION.awaitsData];
 
   return failuresOf(
     files,
@@ -33,7 +37,7 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
         return member.fate === 'leave' ? undefined : growClaims(store, resolved, member);
       if (member.fate !== 'leave' || !member.pod)
         await Promise.all([files, ...claimsOf(resolved, member).map((claim) => ensureClaim(store, claim))]);
-      if (!member.pod) await store.create(Pod, podOf(resolved, member, configuration, member.revisions));
+      if (!member.pod && !awaitsData) await store.create(Pod, podOf(resolved, member, configuration, member.revisions));
     }),
     converge(store, resolved, Service, servicesOf(resolved, members)),
     converge(store, resolved, DisruptionBudget, budgetsOf(resolved, members)),

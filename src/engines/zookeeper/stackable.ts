@@ -5,6 +5,7 @@ import { ANNOTATION } from '../../api/labels.ts';
 import { builtInName } from '../built-in.ts';
 import type { Engine } from '../engine.ts';
 import { tlsFilesAt } from '../tls.ts';
+import { archivist } from './backup.ts';
 import { CONFIG, definitionsOf, file, MAX_SERVERS, OWN_MOUNTS, SERVER, VERSIONS } from './definitions.ts';
 import { connect } from './driver.ts';
 import { zookeeper } from './zookeeper.ts';
@@ -70,6 +71,7 @@ const runtime: PodSpec = {
 
 export const stackableZookeeper: Engine = {
   ...zookeeper,
+  archivist: archivist(''),
   name: NAME,
   definitions: definitionsOf(
     NAME,

@@ -1,6 +1,7 @@
 // ZooKeeper 3.8 and 3.9, on the official image.
 import { amountOf } from '../../api/quantity.ts';
 import type { Engine, Group } from '../engine.ts';
+import { archivist } from './backup.ts';
 import { CONFIG, definitions, file } from './definitions.ts';
 import { connect } from './driver.ts';
 import { DEFAULT_VOTERS, formatServer, PORT, serverOf, wantedServers } from './servers.ts';
@@ -72,6 +73,7 @@ export const zookeeper: Engine = {
   ],
   connect,
   client: (words) => ['env', ...CLIENT_SETTINGS, 'bash', '-c', LOCAL_CLIENT, 'bash', ...words],
+  archivist: archivist(),
 };
 
 function heapOf(limit: string | number | undefined): number {

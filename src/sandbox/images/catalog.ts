@@ -7,12 +7,14 @@ import { hbaseAndHadoop } from './hbase/recipe.ts';
 import type { Image, Recipe } from './image.ts';
 import { mongo } from './mongodb/recipe.ts';
 import { redisFamily } from './redis/recipe.ts';
+import { seaweedfs } from './seaweedfs.ts';
 import { saveTag, storeImage } from './store.ts';
 import { zookeeper } from './zookeeper/recipe.ts';
 
 const recipes: readonly Recipe[] = [
   busybox,
   pause,
+  seaweedfs,
   zookeeper,
   mongo,
   ...redisFamily,

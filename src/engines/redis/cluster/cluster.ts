@@ -4,6 +4,7 @@ import { LIMITS } from '../../../api/fields.ts';
 import { ShardingDefinition } from '../../../api/kinds.ts';
 import { builtIn, builtInName } from '../../built-in.ts';
 import type { Engine } from '../../engine.ts';
+import { archivist } from '../backup.ts';
 import { advertised, DEFAULTS, serverEngine } from '../definitions.ts';
 import { type Flavour, majorOf, PORT } from '../flavours.ts';
 import { Tuning } from '../settings.ts';
@@ -71,6 +72,7 @@ export function clusterEngine(flavour: Flavour): Engine {
     ...server,
     definitions: [...server.definitions, sharding],
     defaults: { [config]: { ...server.defaults[config], 'hold.sh': hold } },
+    archivist: archivist(true),
     connect: (link) => connect(flavour, tuning, link),
     shard: (dial, warn) => shard(flavour, dial, warn),
     // Without -c, a key of another shard gets a redirection and no answer.

@@ -1,6 +1,7 @@
 // A primary and any number of replicas, with or without Sentinel. A standalone server is a group of one.
 import type { Engine } from '../../engine.ts';
 import { NOWHERE } from '../address.ts';
+import { archivist } from '../backup.ts';
 import { advertised, DEFAULTS, serverEngine } from '../definitions.ts';
 import { type Flavour, PORT } from '../flavours.ts';
 import { Tuning } from '../settings.ts';
@@ -32,6 +33,7 @@ export function replication(flavour: Flavour): Engine {
       defaults: DEFAULTS,
       fixed: FIXED,
     }),
+    archivist: archivist(false),
     connect: (link) => new ReplicationDriver(link, tuning, flavour.sentinel),
   };
 }

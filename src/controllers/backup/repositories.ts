@@ -1,0 +1,165 @@
+// The BackupRepo controller: checks a repository when it or its credential changes, and holds it while Backups need it.
+import { BACKUP_ANNOTATION, BACKUP_LABEL } from '../../api/backup-labels.ts';
+import { Claim, Secret, StorageClass } from '../../api/core.ts';
+import { keyOf } from '../../api/kind.ts';
+import { Backup, BackupRepo } from '../../api/kinds.ts';
+import { type Checked, invalid, listOf, summarise, valid } from '../../api/problems.ts';
+import type { Client } from '../../kube/client.ts';
+import { isApiError } from '../../kube/errors.ts';
+import { conditionsOf } from '../conditions.ts';
+import type { Context, ControllerFactory, Outcome } from '../controller.ts';
+import { digest } from '../digest.ts';
+import type { Store } from '../store.ts';
+import { type Place, placeOf } from './providers.ts';
+import { assignmentOf, dropJobs, NO_IMAGE, onTaskChange, ownImage, POLL_MS, startJob, stateOf } from './tasks.ts';
+
+/** The credential's Secret is not watched. */
+const RECHECK_MS = { ready: 60_000, invalid: 2000, failed: 30_000 };
+
+const isDefault = ({ metadata }: BackupRepo): boolean =>
+  metadata.annotations?.[BACKUP_ANNOTATION.isDefaultRepository] === 'true';
+
+/** The one that is named, or else the default. */
+export function chooseRepository(all: readonly BackupRepo[], name: string | undefined): Checked<BackupRepo> {
+  const [first, second] = all.filter((one) => (name ? one.metadata.name === name : isDefault(one)));
+  if (first && second)
+    return invalid(`both ${first.metadata.name} and ${second.metadata.name} are marked as the default BackupRepo`);
+  if (first) return valid(first);
+  return invalid(
+    name
+      ? `there is no BackupRepo ${name}`
+      : `no BackupRepo is named, and none has the annotation ${BACKUP_ANNOTATION.isDefaultRepository}: "true"`,
+  );
+}
+
+export async function locate(client: Client, repository: BackupRepo): Promise<Checked<Place>> {
+  const { credential } = repository.spec;
+  try {
+    return placeOf(repository, credential && (await client.get(Secret, credential)));
+  } catch (error) {
+    if (!isApiError(error, 403)) throw error;
+    return invalid(`spec.credential: ${error.message}; keep it in a namespace that the operator manages`);
+  }
+}
+
+/** For reading and removing, which are tried even if the repository cannot be written to. */
+export async function reach(
+  store: Store,
+  name: string | undefined,
+): Promise<Checked<{ repository: BackupRepo; place: Place }>> {
+  const chosen = chooseRepository(store.cache(BackupRepo).list(), name);
+  if (!chosen.ok) return chosen;
+  const place = await locate(store.client, chosen.value);
+  return place.ok
+    ? valid({ repository: chosen.value, place: place.value })
+    : invalid(`BackupRepo ${chosen.value.metadata.name} cannot be used: ${summarise(place.problems)}`);
+}
+
+export const repositoryController: ControllerFactory = (context, enqueue) => {
+  const { store } = context;
+  /** When each one that failed is checked again. */
+  const retries = new Map<string, number>();
+  store.cache(BackupRepo).onChange((current, previous) => enqueue((current ?? previous)?.metadata.name ?? ''));
+  store.cache(Backup).onChange((current, previous) => current ?? enqueue(previous?.status?.backupRepoName ?? ''));
+  onTaskChange(store, BackupRepo, enqueue);
+  return {
+    name: 'repository',
+    async reconcile(name) {
+      const repository = store.get(BackupRepo, { name });
+      if (!repository) return void retries.delete(name);
+      return repository.metadata.deletionTimestamp
+        ? release(context, repository)
+        : examine(context, await store.setFinalizer(BackupRepo, repository, true), retries);
+    },
+  };
+};
+
+type Status = NonNullable<BackupRepo['status']>;
+
+async function report({ store, record }: Context, repository: BackupRepo, status: Status): Promise<void> {
+  const { phase = 'Failed', message = '' } = status;
+  if (phase === 'Failed') record(repository, 'Warning', 'NotReady', message);
+  await store.setStatus(BackupRepo, repository, {
+    ...status,
+    observedGeneration: repository.metadata.generation,
+    isDefault: isDefault(repository),
+    workerImage: ownImage()?.name,
+    conditions: conditionsOf(repository, [
+      { type: 'PreCheckPassed', holds: phase === 'Ready', reason: phase, message },
+    ]),
+  });
+}
+
+async function examine(context: Context, repository: BackupRepo, retries: Map<string, number>): Promise<Outcome> {
+  const { store } = context;
+  const { metadata, spec, status } = repository;
+  const say = async (changed: Status, requeueAfterMs: number) => (
+    await report(context, repository, changed),
+    { requeueAfterMs }
+  );
+  const located = ownImage() ? await locate(store.client, repository) : invalid(NO_IMAGE);
+  if (!located.ok) return say({ phase: 'Failed', message: summarise(located.problems) }, RECHECK_MS.invalid);
+
+  const place = located.value;
+  if (place.kind === 'claim') {
+    const name = place.spec.storageClassName;
+    return name && !(await store.client.get(StorageClass, { name }))
+      ? say(
+          { phase: 'Failed', message: `spec.config.storageClassName: there is no StorageClass ${name}` },
+          RECHECK_MS.invalid,
+        )
+      : say({ phase: 'Ready', backupPVCName: place.name }, RECHECK_MS.ready);
+  }
+
+  const checked = digest([metadata.uid, place, spec.pathPrefix]);
+  const task = {
+    ...assignmentOf(repository, 'check', checked),
+    namespace: spec.credential?.namespace ?? '',
+    attempts: 1,
+  };
+  const verdict = status?.checked === checked ? { phase: status.phase, message: status.message, checked } : undefined;
+  const rests = verdict?.phase === 'Ready' || (verdict && Date.now() < (retries.get(metadata.name) ?? 0));
+  await dropJobs(store, repository, rests ? undefined : task);
+  if (verdict && rests) return say(verdict, verdict.phase === 'Ready' ? RECHECK_MS.ready : RECHECK_MS.invalid);
+
+  const state = stateOf(store, task);
+  if (state.kind === 'succeeded') return say({ phase: 'Ready', checked }, 0);
+  let error = state.kind === 'failed' ? state.error : undefined;
+  if (state.kind === 'due')
+    await startJob(store, task, state.job, { place, work: { kind: 'check', path: spec.pathPrefix ?? '' } }).catch(
+      (refusal: unknown) => {
+        if (!isApiError(refusal, 403, 422)) throw refusal;
+        error = refusal.message;
+      },
+    );
+  if (error === undefined)
+    return say(
+      verdict ?? { phase: 'PreChecking', message: state.kind === 'busy' ? state.message : undefined },
+      POLL_MS,
+    );
+  retries.set(metadata.name, Date.now() + RECHECK_MS.failed);
+  return say({ phase: 'Failed', message: error, checked }, 0);
+}
+
+async function release(context: Context, repository: BackupRepo): Promise<void> {
+  const { store } = context;
+  const { name } = repository.metadata;
+  const users = store
+    .cache(Backup)
+    .byIndex('repository', name)
+    .map(({ metadata }) => keyOf(metadata));
+  if (users.length > 0)
+    return report(context, repository, {
+      phase: 'Deleting',
+      message: `It stays while Backups name it: ${listOf(users, 'and')}`,
+    });
+  if (repository.spec.pvReclaimPolicy === 'Delete') {
+    for (const claim of store.cache(RepositoryClaim).list())
+      if (claim.metadata.labels?.[BACKUP_LABEL.repository] === name) await store.delete(RepositoryClaim, claim);
+  }
+  await dropJobs(store, repository);
+  await store.setFinalizer(BackupRepo, repository, false);
+}
+
+/** The same kind under another identity, for a cache of its own. */
+export const RepositoryClaim = { ...Claim };
