@@ -100,7 +100,7 @@ function trialIn(client, namespace, deletions) {
           await sleep(ms);
           return trial.operator.writes() === before;
         },
-        { seconds: Number(process.env.S ?? 30), explain: statuses },
+        { seconds: 30, explain: statuses },
       ),
     deleted: () => own(deletions).toSorted(),
     harms: () => own(harms),

@@ -22,7 +22,7 @@ export function parametersOf({ spec }: OpsDefinition, entry: CustomEntry, action
     ([name, property]) =>
       property.default === undefined || entry.parameters?.some((given) => given.name === name)
         ? []
-        : [{ name, value: [property.default].flat().join(',') }],
+        : [{ name, value: [property.default].flat().map(String).join(',') }],
   );
   return [...defaults, ...(entry.parameters ?? [])].filter(
     ({ name }) => !action?.parameters?.length || action.parameters.includes(name),
