@@ -645,8 +645,8 @@ spec:
                           minimum: -2147483648
                           maximum: 2147483647
                         nonBlocking:
-                          description: "Not supported: a probe already runs in the background."
-                          x-kubernetes-preserve-unknown-fields: true
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
                         retryPolicy:
                           type: object
                           properties:

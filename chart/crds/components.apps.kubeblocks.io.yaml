@@ -75,6 +75,566 @@ spec:
                 runtimeClassName:
                   description: The RuntimeClass of every pod.
                   type: string
+                shardingActions:
+                  description: "For a shard: its ShardingDefinition's actions."
+                  type: object
+                  properties:
+                    postProvision:
+                      description: Runs once, after the first shards are created.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                        targetShardSelector:
+                          description: The shards to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                    preTerminate:
+                      description: Has to succeed before the whole sharding is deleted.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                        targetShardSelector:
+                          description: The shards to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                    shardAdd:
+                      description: Runs for each shard that is added later.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                        targetShardSelector:
+                          description: The shards to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                    shardRemove:
+                      description: Has to succeed before a shard is deleted. A built-in engine needs no command, and takes `timeoutSeconds`, 3600 by default, as its one budget for emptying a shard.
+                      type: object
+                      properties:
+                        exec:
+                          description: Runs a command. Exit code 0 is success.
+                          type: object
+                          properties:
+                            command:
+                              description: The program and its arguments. No shell reads them.
+                              type: array
+                              items:
+                                type: string
+                            args:
+                              description: Further arguments.
+                              type: array
+                              items:
+                                type: string
+                            container:
+                              description: The container to run in; with `image`, the one whose volume mounts are shared.
+                              type: string
+                            image:
+                              description: Runs the command in a sidecar of this image.
+                              type: string
+                            env:
+                              description: Added to every action's environment.
+                              type: array
+                              items:
+                                type: object
+                                description: A variable.
+                                x-kubernetes-preserve-unknown-fields: true
+                            targetPodSelector:
+                              description: The pods to run in. By default, the one concerned, or else the first.
+                              type: string
+                              enum:
+                                - Any
+                                - All
+                                - Role
+                                - Ordinal
+                            matchingKey:
+                              description: The role or the ordinal to select by.
+                              type: string
+                        http:
+                          description: Sends a request. A 2xx status is success.
+                          type: object
+                          required:
+                            - port
+                          properties:
+                            port:
+                              type: string
+                              description: "A port of the pod: its number, or its name in the definition's `runtime`."
+                            host:
+                              description: Only the pod itself can be called.
+                              type: string
+                            scheme:
+                              type: string
+                              enum:
+                                - HTTP
+                                - HTTPS
+                            path:
+                              type: string
+                              pattern: ^\/
+                            method:
+                              type: string
+                              enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - DELETE
+                                - HEAD
+                                - PATCH
+                            headers:
+                              description: Each value is a Go template over the action's variables.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - value
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                            body:
+                              description: A Go template over the action's variables.
+                              type: string
+                        grpc:
+                          description: "Not supported: use exec or http."
+                          x-kubernetes-preserve-unknown-fields: true
+                        targetPodSelector:
+                          description: The pods to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
+                            - Role
+                            - Ordinal
+                        matchingKey:
+                          description: The role or the ordinal to select by.
+                          type: string
+                        timeoutSeconds:
+                          description: For each attempt, or with `nonBlocking` for all of them; 30 by default, none if negative.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        nonBlocking:
+                          description: Runs detached in the pod, where it outlives a restart of the operator.
+                          type: boolean
+                        retryPolicy:
+                          type: object
+                          properties:
+                            maxRetries:
+                              description: Further attempts after a failure.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            retryIntervalSeconds:
+                              description: The pause between them.
+                              type: integer
+                              minimum: 0
+                            retryInterval:
+                              description: The same pause in nanoseconds.
+                              type: integer
+                              minimum: 0
+                        preCondition:
+                          description: "What has to be ready first: nothing, every pod, the component or the whole Cluster."
+                          type: string
+                          enum:
+                            - Immediately
+                            - RuntimeReady
+                            - ComponentReady
+                            - ClusterReady
+                        targetShardSelector:
+                          description: The shards to run in. By default, the one concerned, or else the first.
+                          type: string
+                          enum:
+                            - Any
+                            - All
                 replicas:
                   default: 1
                   description: How many members there are.

@@ -62,7 +62,8 @@ const actionFields = z.strictObject({
 export type Action = z.infer<typeof actionFields>;
 
 /** An action with neither a command nor a request stands for no action. */
-export const isDefined = (action: Action | undefined): action is Action => Boolean(action?.exec ?? action?.http);
+export const isDefined = <T extends Action>(action: T | undefined): action is T =>
+  Boolean(action?.exec ?? action?.http);
 
 /** Charts write the selector on the action or under `exec`, which wins. */
 export function selectorOf(action: Action): Pick<Action, keyof typeof target> {
@@ -84,14 +85,17 @@ export const action = actionFields.superRefine(checkAction);
 
 const probe = actionFields
   .extend({
-    nonBlocking: refused('a probe already runs in the background'),
     initialDelaySeconds: count("The wait after the container's start."),
     periodSeconds: count('The pause between probes; 60 by default, and less while a change is under way.'),
     successThreshold: count('How many equal answers in a row make a role; 1 by default.'),
     failureThreshold: count('How many failures in a row make the role unknown; 1 by default.'),
   })
-  .superRefine((fields, context) => checkAction({ ...fields, nonBlocking: undefined }, context));
-export type Probe = Action & Omit<z.infer<typeof probe>, keyof Action>;
+  .superRefine(checkAction)
+  .refine(({ nonBlocking }) => !nonBlocking, {
+    path: ['nonBlocking'],
+    message: 'a probe runs in the background already',
+  });
+export type Probe = z.infer<typeof probe>;
 
 const when = (description: string) => action.optional().describe(description);
 
@@ -110,6 +114,13 @@ export const lifecycleActions = z
     availableProbe: refused('use a readiness probe or `available.withRole`'),
     readonly: refused(),
     readwrite: refused(),
+  })
+  .superRefine(({ dataDump, dataLoad }, context) => {
+    const report = (name: string, message: string) => context.addIssue({ code: 'custom', path: [name], message });
+    if (isDefined(dataLoad) && !isDefined(dataDump)) report('dataLoad', 'needs a dataDump action to read from');
+    for (const [name, stream] of Object.entries({ dataDump, dataLoad }))
+      if (stream?.http ?? stream?.nonBlocking)
+        report(name, 'streams its data, so it must be a command that is not detached');
   })
   .describe('What to run when members come, go and change.');
 export type LifecycleActions = z.infer<typeof lifecycleActions>;
@@ -137,3 +148,45 @@ export const shardingActions = z
   })
   .describe('What happens when shards come and go.');
 export type ShardingActions = z.infer<typeof shardingActions>;
+
+const DEFAULT_SECONDS = 30;
+
+/** Zero stands for no limit. */
+export const secondsOf = ({ timeoutSeconds }: Action): number => Math.max(timeoutSeconds || DEFAULT_SECONDS, 0);
+
+/** Whether a detached action that began at this time has used up its budget. */
+export function isOverdue(detached: Action, since: number): boolean {
+  return secondsOf(detached) > 0 && Date.now() - since >= secondsOf(detached) * 1000;
+}
+
+/** The parts of a ComponentDefinition that concern its actions. */
+interface Scripted {
+  readonly lifecycleActions?: LifecycleActions;
+  readonly configs?: readonly { readonly name: string; readonly reconfigure?: Action }[];
+  readonly roles?: readonly { name: string; isExclusive?: boolean; updatePriority?: number }[];
+}
+
+/** Every action that a component's pods run, under the name that its calls go by. */
+export function namedActions({ lifecycleActions, configs = [] }: Scripted, ofSharding: ShardingActions = {}) {
+  const { availableProbe: _probe, readonly: _readonly, readwrite: _readwrite, ...own } = lifecycleActions ?? {};
+  // Sorted, since the API server and a file may order the same fields differently.
+  return [
+    ...Object.entries(own),
+    ...configs.map(({ name, reconfigure }) => [`reconfigure/${name}`, reconfigure] as const),
+    ...Object.entries(ofSharding).map(([name, one]) => [`${name}/sharding`, one] as const),
+  ]
+    .filter((entry): entry is [string, Action] => isDefined(entry[1] as Action | undefined))
+    .toSorted(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** The exclusive roles. Some charts that can switch over mark none, and then it is the one that is updated last. */
+export function leadingRoles({ roles = [], lifecycleActions }: Scripted): string[] {
+  const exclusive = roles.filter(({ isExclusive }) => isExclusive);
+  const last = roles.toSorted((a, b) => (b.updatePriority ?? 0) - (a.updatePriority ?? 0)).slice(0, 1);
+  return (exclusive.length === 0 && isDefined(lifecycleActions?.switchover) ? last : exclusive).map(({ name }) => name);
+}
+
+/** A sharding's actions, unless none has a command or a request. */
+export function scriptedActionsOf({ lifecycleActions: actions }: { lifecycleActions?: ShardingActions }) {
+  return Object.values(actions ?? {}).some(isDefined) ? actions : undefined;
+}

@@ -1,5 +1,6 @@
 // Component: one group of like members, written by the Cluster controller with every reference resolved.
 import { z } from 'zod';
+import { shardingActions } from './actions.ts';
 import { componentFields, componentPhase, terminationPolicy } from './component-spec.ts';
 import { conditions, flag, observedGeneration, resource, text, textMap } from './fields.ts';
 
@@ -7,6 +8,7 @@ const spec = z.strictObject({
   compDef: z.string().max(64).describe('The full name of the ComponentDefinition.'),
   terminationPolicy: terminationPolicy.optional(),
   runtimeClassName: text('The RuntimeClass of every pod.'),
+  shardingActions: shardingActions.optional().describe("For a shard: its ShardingDefinition's actions."),
   ...componentFields,
 });
 

@@ -29,6 +29,10 @@ export const ANNOTATION = {
   dependsOn: 'operations.kubeblocks.io/dependent-on-successful-ops',
   /** On what others may refer to, such as a Secret: the namespaces, comma-separated or `*`, that may. */
   sharedWith: 'keelson.dev/shared-with',
+  /** On a Cluster or a Component: `true` deletes it without its preTerminate action. */
+  skipPreTerminate: 'apps.kubeblocks.io/skip-pre-terminate',
+  /** On a leaving member's pod, or a leaving shard's Component: `true` removes it without its leave or remove action. */
+  skipLeave: 'keelson.dev/skip-leave',
   /** On a Component: a `SwitchoverRequest`. */
   switchover: 'keelson.dev/switchover',
   /** On a Component: a `RebuildRequest`. */

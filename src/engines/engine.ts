@@ -2,6 +2,7 @@
 //
 // A controller never tells an engine what it did before. It describes the group that it wants, passes on what the
 // members last reported, and asks for the next safe move. So any move can be repeated, and none has to be remembered.
+import type { Action, ShardingActions } from '../api/actions.ts';
 import type { Resources } from '../api/component-spec.ts';
 import type { EnvVar, Pod } from '../api/core.ts';
 import type {
@@ -67,6 +68,8 @@ export interface Account {
   readonly password: string;
   /** Where servers read it only at their start: what those that have not restarted since it changed still know. */
   readonly formerPassword?: string;
+  /** Changes with the password, and says nothing about it. */
+  readonly revision?: string;
 }
 
 /** One component's members, those that are leaving included. */
@@ -74,6 +77,12 @@ export interface Group {
   /** The Component's full name. */
   readonly name: string;
   readonly members: readonly Member[];
+  /** For the driver that has no knowledge of its own. */
+  readonly definition?: ComponentDefinition['spec'];
+  readonly spec?: Component['spec'];
+  readonly isClusterRunning?: boolean;
+  /** Whether the Component is being deleted, and waits only for `Driver.hasEnded`. */
+  readonly isEnding?: boolean;
   /** True until the group has served for the first time. Until then its members and dynamic parameters do not change. */
   readonly founding: boolean;
   readonly parameters: Parameters;
@@ -133,6 +142,8 @@ export interface MemberView {
   readonly role?: string;
   /** Whether the engine still counts on it. Only `false` allows its data to be destroyed. */
   readonly counted?: boolean;
+  /** Whether its pod has to wait for a copy of the data before its server starts. */
+  readonly needsData?: boolean;
   /** How many writes it is behind the leader. */
   readonly lag?: number;
 }
@@ -149,10 +160,30 @@ export interface View {
   readonly memory?: Memory;
 }
 
-export type Move =
+/** `aside`: the group counts as being as its spec says, even while this is outstanding. */
+export type Move = { readonly aside?: boolean } & (
   | { readonly kind: 'done' }
   | { readonly kind: 'wait'; readonly message: string }
-  | { readonly kind: 'step'; readonly reason: string; readonly message: string; readonly run: () => Promise<void> };
+  | { readonly kind: 'step'; readonly reason: string; readonly message: string; readonly run: () => Promise<void> }
+);
+
+/** One call of a definition's action. */
+export interface Call {
+  readonly name: string;
+  readonly action: Action;
+  /** The member that it is about. Unless the action selects others, it runs there. */
+  readonly subject?: string;
+  readonly defaultSelector?: 'All';
+  readonly variables?: Readonly<Record<string, string>>;
+  readonly args?: readonly string[];
+  /** The SHA-256 sums, by path, of files that the pod has to see first. */
+  readonly files?: Readonly<Record<string, string>>;
+  /** For a detached call. Calls with one `id` are one job, whose budget runs from `since`. */
+  readonly run?: { readonly id: string; readonly since: number };
+}
+
+/** As a signal's reason, it ends a detached call in its pods. Any other reason leaves it running for the next operator. */
+export class CalledOff extends Error {}
 
 /** Thrown by a step when a server rejects a parameter's value. The last good parameters then come back into force. */
 export class ParameterRefused extends Error {}
@@ -170,12 +201,18 @@ export interface Driver<R extends Report = Report> {
   view(group: Group, reports: Reports<R>): View;
   /** The next move toward a group that has exactly the wanted members: bootstrap, join, leave, live parameters. */
   converge(group: Group, reports: Reports<R>): Move;
+  /** The next move that no change to the members has to wait for, such as creating an account. */
+  furnish?(group: Group, reports: Reports<R>): Move;
   /** Whether the group can do without this member for a while, and for a rebuild, without its data. */
   mayStop(group: Group, reports: Reports<R>, member: Member): Move;
   /** Moves leadership, to `candidate` if given. It is `done` at once when no other member could ever take over. */
   handOver(group: Group, reports: Reports<R>, candidate?: Member): Move;
   /** Has a member read its certificate files again. False while it still serves older ones; it is then asked again. */
   reloadCertificates?(group: Group, member: Member, signal: AbortSignal): Promise<boolean>;
+  /** Runs an action that is not the group's own, such as its sharding's. */
+  perform?(group: Group, reports: Reports<R>, call: Call, signal: AbortSignal): Promise<void>;
+  /** Whether it has done what has to come before the deletion of a group that `isEnding`. */
+  readonly hasEnded?: boolean;
   close(): void;
 }
 
@@ -183,6 +220,16 @@ export interface Driver<R extends Report = Report> {
 export interface Link extends PodAccess {
   /** Says that the last report of this pod no longer holds, as when a connection has dropped. */
   readonly changed: (podName: string) => void;
+  /** Says that the next move may be another, though no report has changed. */
+  readonly wake: () => void;
+}
+
+/** What a pod is made from. */
+export interface PodPlan extends Pick<MemberView, 'needsData'> {
+  readonly definition: ComponentDefinition['spec'];
+  readonly shardingActions?: ShardingActions;
+  /** Those of its release, by the name of a container or an action. */
+  readonly images: Readonly<Record<string, string>>;
 }
 
 /** What a member's pod is given. */
@@ -219,6 +266,8 @@ export interface Engine {
   environment(
     pod: Provisions & { readonly container: string; readonly secretOf: (account: string) => string },
   ): EnvVar[];
+  /** Adds to a pod what the driver needs in it. */
+  readonly fitOut?: (pod: Pod, plan: PodPlan) => Pod;
   /** What the server reads only once, so that changing it takes a restart. */
   readonly readAtStart: readonly ('cpu' | 'memory' | 'credentials')[];
   /** Whether the driver also creates accounts that a Cluster lists and the definition does not. */

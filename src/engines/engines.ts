@@ -4,11 +4,11 @@ import { LABEL } from '../api/labels.ts';
 import type { Engine } from './engine.ts';
 import { hbaseEngines } from './hbase/hbase.ts';
 import { mongodbEngines } from './mongodb/mongodb.ts';
-import { plain } from './plain/plain.ts';
 import { clusterEngine } from './redis/cluster/cluster.ts';
 import { FLAVOURS } from './redis/flavours.ts';
 import { replicatedEngines } from './redis/redis.ts';
 import { stackableZookeeper } from './zookeeper/stackable.ts';
+import { scripted } from './scripted/scripted.ts';
 import { zookeeper } from './zookeeper/zookeeper.ts';
 
 export const ENGINES: readonly Engine[] = [
@@ -23,5 +23,5 @@ export const ENGINES: readonly Engine[] = [
 /** Undefined for a definition that names a driver which this build lacks. */
 export function engineOf(definition: ComponentDefinition): Engine | undefined {
   const name = definition.metadata.labels?.[LABEL.engine];
-  return name === undefined ? plain : ENGINES.find((engine) => engine.name === name);
+  return name === undefined ? scripted : ENGINES.find((engine) => engine.name === name);
 }

@@ -6,13 +6,14 @@ import { credentialsData } from '../component/accounts.ts';
 import { generatePassword } from '../component/password.ts';
 import { isOwnedBy, scopeOf, type Store } from '../store.ts';
 import type { ResolvedCluster } from './resolve.ts';
-import { retire } from './retire.ts';
 import { rolloutOf } from './rollout.ts';
+import type { ShardBoard } from './shard-board.ts';
 import type { Unit } from './units.ts';
 
 /** Returns what it is waiting for, if an order holds a component back. */
 export async function apply(
   store: Store,
+  board: ShardBoard,
   resolved: ResolvedCluster,
   units: readonly Unit[],
   existing: readonly Component[],
@@ -44,8 +45,7 @@ export async function apply(
   const dropped = units
     .filter(({ sharding }) => !sharding)
     .flatMap(({ parts }) => parts.flatMap((part) => (part.wanted ? [] : (part.component ?? []))));
-  await retire(store, cluster, dropped, 'whenDeleted');
-  return waiting;
+  return (await board.letGo(cluster, dropped)) ?? waiting;
 }
 
 /**

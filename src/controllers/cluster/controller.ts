@@ -15,6 +15,7 @@ import { type Resharded, Resharding } from './resharding.ts';
 import { type Existing, resolveCluster } from './resolve.ts';
 import { terminate } from './retire.ts';
 import { generationOf } from './rollout.ts';
+import { ShardBoard } from './shard-board.ts';
 import type { ResolvedSharding } from './sharding.ts';
 import { type Findings, statusOf } from './status.ts';
 import { unitNameOf, unitsOf, unitsOfExisting } from './units.ts';
@@ -34,6 +35,7 @@ interface Sharded {
 export const clusterController: ControllerFactory = (context, enqueue) => {
   const { store } = context;
   const sharded = new Map<string, Sharded>();
+  const board = new ShardBoard(context, enqueue);
   subscribe(context, enqueue);
 
   function forget(key: string): void {
@@ -43,11 +45,14 @@ export const clusterController: ControllerFactory = (context, enqueue) => {
 
   return {
     name: 'cluster',
-    stop: () => [...sharded.keys()].forEach(forget),
+    stop() {
+      [...sharded.keys()].forEach(forget);
+      board.forget();
+    },
     async reconcile(key) {
       const cluster = store.get(Cluster, refOf(key));
       if (!cluster?.spec.shardings?.length) forget(key);
-      if (!cluster) return undefined;
+      if (!cluster) return board.forget(refOf(key));
       const state = sharded.get(key) ?? { reshardings: new Map<string, Resharding>(), restsUntil: 0 };
       if (cluster.spec.shardings?.length) sharded.set(key, state);
       if (state.restsUntil > performance.now()) return { requeueAfterMs: state.restsUntil - performance.now() };
@@ -56,17 +61,21 @@ export const clusterController: ControllerFactory = (context, enqueue) => {
       state.restsUntil = performance.now() + existing.components.length * REST_MS_PER_SHARD;
       const { deletionTimestamp } = cluster.metadata;
       if (deletionTimestamp && cluster.spec.terminationPolicy !== 'DoNotTerminate')
-        return terminate(context, cluster, existing.components);
+        return terminate(context, board, cluster, existing.components);
       if (deletionTimestamp) context.record(cluster, 'Warning', 'DoNotTerminate', HELD);
 
       const reshardingOf = (sharding: ResolvedSharding): Resharding => {
         const id = `${sharding.name}/${sharding.sample.engine.name}`;
-        const resharding = state.reshardings.get(id) ?? new Resharding(context, sharding, () => enqueue(key));
+        const resharding =
+          state.reshardings.get(id) ??
+          new Resharding(context, sharding, board.of(cluster, sharding.name), () => enqueue(key));
         state.reshardings.set(id, resharding);
         return resharding;
       };
+      await board.tidy(cluster, existing.components);
       return reconcile(
         context,
+        board,
         deletionTimestamp ? cluster : await store.setFinalizer(Cluster, cluster, true),
         existing,
         reshardingOf,
@@ -119,6 +128,7 @@ export function existingOf(store: Store, { metadata }: Cluster): Existing {
 
 async function reconcile(
   context: Context,
+  board: ShardBoard,
   cluster: Cluster,
   existing: Existing,
   reshardingOf: (sharding: ResolvedSharding) => Resharding,
@@ -150,7 +160,7 @@ async function reconcile(
     );
   let waiting: string | undefined;
   try {
-    waiting = await apply(store, resolved.value, units, existing.components);
+    waiting = await apply(store, board, resolved.value, units, existing.components);
     for (const { name, sharding, parts } of units) {
       if (sharding) resharded.set(name, await reshardingOf(sharding).advance(cluster, sharding, parts));
     }

@@ -1,4 +1,5 @@
 // Moves a sharding's data as its shards come and go, and removes a shard once the engine shows that it holds nothing.
+import { scriptedActionsOf } from '../../api/actions.ts';
 import { type Drain, drain as drainSchema } from '../../api/component.ts';
 import { type Cluster, Component } from '../../api/kinds.ts';
 import { ANNOTATION } from '../../api/labels.ts';
@@ -13,6 +14,7 @@ import type { Context } from '../controller.ts';
 import { same } from '../digest.ts';
 import { Stepper } from '../stepper.ts';
 import { retire } from './retire.ts';
+import type { ShardActions } from './shard-actions.ts';
 import type { ResolvedSharding } from './sharding.ts';
 import type { Part } from './units.ts';
 
@@ -32,6 +34,7 @@ const drainOf = (component: Component): Drain | undefined => annotationOf(compon
 export class Resharding {
   readonly #context: Context;
   readonly #sharder?: Sharder;
+  readonly #actions: ShardActions;
   readonly #stepper: Stepper;
   #cluster?: Cluster;
   #components: readonly Component[] = [];
@@ -42,7 +45,8 @@ export class Resharding {
   /** Whether there has been a pause in the steps, in which members are not probed thoroughly. */
   #rested = true;
 
-  constructor(context: Context, { sample }: ResolvedSharding, notify: () => void) {
+  constructor(context: Context, { sample }: ResolvedSharding, actions: ShardActions, notify: () => void) {
+    this.#actions = actions;
     this.#context = context;
     this.#sharder = sample.engine.shard?.(
       (pod, port, signal) => {
@@ -64,15 +68,18 @@ export class Resharding {
     this.#components = live.map(({ component }) => component);
     this.#others = unshardedOf(store, cluster.metadata.namespace, cluster.metadata.name);
     const sharder = this.#sharder;
-    if (!sharder) {
+    const actions = scriptedActionsOf(sharding.definition.spec);
+    if (!sharder && !actions) {
       await retire(store, cluster, leavers, 'whenScaled');
       return {};
     }
     // A scale-in that is undone starts with a whole budget the next time.
-    await Promise.all(live.filter(({ leaving }) => !leaving).map(({ component }) => this.#note(component, undefined)));
+    const staying = live.filter(({ leaving }) => !leaving).map(({ component }) => component);
+    if (sharder) await Promise.all(staying.map((component) => this.#note(component, undefined)));
     if (sharding.sample.spec.stop) return {};
     // Data is spread once, over all the shards that are wanted, not again for each that appears.
     if (parts.some(({ wanted, component }) => wanted && !component)) return { pending: 'Waiting for the new shards' };
+    if (!sharder) return this.#actions.advance(cluster, actions ?? {}, staying, leavers);
 
     const budget = sharding.definition.spec.lifecycleActions?.shardRemove?.timeoutSeconds || DEFAULT_BUDGET_SECONDS;
     const isOverdue = (component: Component) =>

@@ -42,6 +42,7 @@ export async function retire(
 
 export async function terminate(
   { store, catalogue }: Context,
+  board: { letGo(cluster: Cluster, components: readonly Component[]): Promise<string | undefined> },
   cluster: Cluster,
   components: readonly Component[],
 ): Promise<void> {
@@ -57,13 +58,11 @@ export async function terminate(
   const due = names.filter(
     (name) => predecessors(found.ok ? found.value : undefined, 'terminate', name, names).length === 0,
   );
-  await retire(
-    store,
+  const waiting = await board.letGo(
     cluster,
     components.filter((component) => due.includes(unitNameOf(component))),
-    'whenDeleted',
   );
-  await store.setStatus(Cluster, cluster, statusOf(cluster, units, {}));
+  await store.setStatus(Cluster, cluster, statusOf(cluster, units, { waiting }));
 }
 
 /** Kept volumes keep their credentials, and their CA. */

@@ -1,4 +1,5 @@
 // Turns a sharding's entry in a Cluster into its shards' Components. Pure.
+import { scriptedActionsOf } from '../../api/actions.ts';
 import type { ShardingSpec } from '../../api/cluster.ts';
 import type { AccountSpec } from '../../api/component-spec.ts';
 import type { Component, ShardingDefinition } from '../../api/kinds.ts';
@@ -75,6 +76,11 @@ export function resolveSharding(
   }
   const [sample] = samples.values();
   if (!sample) return invalid('shards: list at least one');
+  const actions = scriptedActionsOf(definition.spec);
+  if (actions && !sample.engine.fitOut)
+    return invalid(
+      `shardingDef: ${definition.metadata.name} has actions, which the built-in ${sample.spec.compDef} does not run`,
+    );
 
   const sharedAccounts = accountsOf(sample)
     .filter(({ name, secretRef }) => !secretRef && isShared(sample, definition, name))
@@ -99,7 +105,10 @@ export function resolveSharding(
     },
     shards: names.value.map((shard) => ({
       leaving: shard.leaving,
-      component: shardOf(samples.get(shard.template) ?? sample, spec, shard, systemAccounts),
+      component: shardOf(samples.get(shard.template) ?? sample, spec, shard, {
+        systemAccounts,
+        shardingActions: actions,
+      }),
     })),
   });
 }
@@ -140,7 +149,7 @@ function shardOf(
   { component, cluster }: Resolved,
   sharding: ShardingSpec,
   { shortName, template }: ShardName,
-  systemAccounts: AccountSpec[],
+  shared: Pick<Component['spec'], 'systemAccounts' | 'shardingActions'>,
 ): Component {
   const name = `${cluster}-${shortName}`;
   const labels = {
@@ -153,6 +162,6 @@ function shardOf(
   return {
     ...component,
     metadata: { ...component.metadata, name, labels },
-    spec: { ...component.spec, systemAccounts, offlineInstances: offline?.length ? offline : undefined },
+    spec: { ...component.spec, ...shared, offlineInstances: offline?.length ? offline : undefined },
   };
 }

@@ -134,6 +134,7 @@ export function credentialsOf(resolved: Resolved, secrets: readonly Secret[]): C
         {
           username: decode(secret?.data?.username),
           password: decode(secret?.data?.password),
+          revision: digest([secret?.metadata.uid, secret?.data?.password]),
           formerPassword: decode(secret?.data?.[IN_USE]) || undefined,
         },
       ]),

@@ -90,8 +90,9 @@ function podsToCreate({
     (member) => !member.pod && isNeeded(member) && !member.claims.some(({ metadata }) => metadata.deletionTimestamp),
   );
   if (definition.spec.podManagementPolicy === 'Parallel') return missing;
-  // A member that has run before is replaced at once, whatever the state of those before it.
-  const next = members.find(({ serving }) => !serving);
+  // A member that has run before is replaced at once, whatever the state of those before it. Being ready is
+  // enough, as a member may get a role only once those after it are there.
+  const next = members.find(({ serving, pod }) => !serving && !isReady(pod));
   return missing.filter((member) => member === next || member.claims.length > 0);
 }
 

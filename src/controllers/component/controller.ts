@@ -26,6 +26,7 @@ import { ensureAccounts } from './accounts.ts';
 import { start } from './act.ts';
 import { apply } from './apply.ts';
 import { decide } from './decide.ts';
+import { isEnding } from './ending.ts';
 import { finalize } from './finalize.ts';
 import { ensureAccess } from './inputs/access.ts';
 import { allotHostPorts } from './inputs/host-network.ts';
@@ -57,7 +58,7 @@ export const componentController: ControllerFactory = (context, enqueue) => {
     },
     async reconcile(key) {
       const component = store.get(Component, refOf(key));
-      if (!component || component.metadata.deletionTimestamp) {
+      if (!component || (component.metadata.deletionTimestamp && !isEnding(context, component))) {
         monitors.close(refOf(key));
         return component && finalize(store, component);
       }
@@ -177,7 +178,10 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
   }
   if (errors.length > 0) throw errors[0];
   return {
-    requeueAfterMs: status.phase === 'Running' || status.phase === 'Stopped' ? upkeep.recheckMs : UNSETTLED_RECHECK_MS,
+    requeueAfterMs:
+      decision.kind === 'done' && (status.phase === 'Running' || status.phase === 'Stopped')
+        ? upkeep.recheckMs
+        : UNSETTLED_RECHECK_MS,
   };
 }
 

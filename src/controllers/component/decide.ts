@@ -27,7 +27,7 @@ const namesOf = (members: readonly MemberState[]): string =>
 const hasLivePod = ({ pod }: MemberState): boolean => pod !== undefined && !pod.metadata.deletionTimestamp;
 
 /** In order of urgency. One that can only wait does not hold up a later one that can act. */
-const CONCERNS = [evacuateLeader, repair, removeDeparted, switchOver, converge, stopNext, resize];
+const CONCERNS = [evacuateLeader, repair, removeDeparted, switchOver, converge, stopNext, resize, furnish];
 
 export function decide(situation: Situation): Decision {
   if (situation.resolved.spec.stop) {
@@ -92,6 +92,10 @@ function switchOver({ driver, group, reports, view, members, switchover }: Situa
 
 function converge({ driver, group, reports }: Situation): Decision {
   return driver.converge(group, reports);
+}
+
+function furnish({ driver, group, reports }: Situation): Decision {
+  return driver.furnish?.(group, reports) ?? done;
 }
 
 function stopNext(situation: Situation): Decision {

@@ -47,7 +47,7 @@ export class Monitor {
     this.engine = engine;
     this.#notify = notify;
     this.stepper = new Stepper(() => this.refresh(), notify);
-    this.driver = engine.connect({ ...access, changed: (name) => this.#stir(name) });
+    this.driver = engine.connect({ ...access, wake: notify, changed: (name) => this.#stir(name) });
     this.reloader = new Reloader(notify);
   }
 

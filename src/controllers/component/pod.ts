@@ -1,6 +1,7 @@
 // Builds a member's pod.
 import { type Affinity, type Container, Pod, type Volume } from '../../api/core.ts';
 import { ANNOTATION, componentLabels, LABEL } from '../../api/labels.ts';
+import type { MemberView } from '../../engines/engine.ts';
 import { certificateVolumesOf, mountsOf } from '../tls/wanted.ts';
 import { secretName } from './accounts.ts';
 import { claimName } from './claims.ts';
@@ -28,7 +29,12 @@ export function liveMetadataOf(resolved: Resolved, { name, template }: Enrolled,
   return withUserKeys({ labels, annotations }, { labels: own, annotations: { [ANNOTATION.files]: live } });
 }
 
-export function podOf(resolved: Resolved, member: Enrolled, configuration: Configuration, revisions: Revisions): Pod {
+export function podOf(
+  resolved: Resolved,
+  member: Enrolled & MemberView,
+  configuration: Configuration,
+  revisions: Revisions,
+): Pod {
   const { spec, definition } = resolved;
   const { runtime, exporter } = definition.spec;
   const blueprint = resolved.blueprintOf(member.template);
@@ -79,7 +85,9 @@ export function podOf(resolved: Resolved, member: Enrolled, configuration: Confi
       volumes: volumesOf(resolved, member, configuration, [...containers, ...(initContainers ?? [])]),
     },
   };
-  return { ...pod, spec: withOverrides(pod.spec, blueprint.podOverrides) };
+  const overridden = { ...pod, spec: withOverrides(pod.spec, blueprint.podOverrides) };
+  const plan = { ...blueprint.release, definition: definition.spec, shardingActions: spec.shardingActions };
+  return resolved.engine.fitOut?.(overridden, { ...plan, needsData: member.needsData }) ?? overridden;
 }
 
 function containerOf(resolved: Resolved, blueprint: Blueprint, container: Container, isMain: boolean): Container {

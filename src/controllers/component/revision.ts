@@ -2,6 +2,7 @@
 //
 // Revisions are digests of what the user asked for, never of the pod that Keelson builds from it or of what admission
 // makes of that. So neither a new operator nor a mutating webhook restarts a database.
+import { namedActions } from '../../api/actions.ts';
 import type { Pod } from '../../api/core.ts';
 import { ANNOTATION } from '../../api/labels.ts';
 import { amountOf, type Quantity } from '../../api/quantity.ts';
@@ -42,6 +43,13 @@ export function revisionsOf(
   const asked = {
     definition: definition.metadata.name,
     runtime: isBuiltIn(definition) ? undefined : definition.spec.runtime,
+    actions: namedActions(definition.spec, spec.shardingActions).map(([name, { exec, http }]) => [
+      name,
+      exec?.container,
+      exec?.image,
+      exec?.env,
+      http?.port,
+    ]),
     images: blueprint.release.images,
     env: blueprint.env,
     schedulingPolicy: blueprint.schedulingPolicy,

@@ -22,6 +22,7 @@ import { headlessName, servicesOf } from './services.ts';
 export interface Stored {
   readonly record?: ComponentRecord;
   readonly overrides?: ComponentParameter;
+  readonly isClusterRunning?: boolean;
   readonly pods: readonly Pod[];
   readonly claims: readonly Claim[];
   readonly secrets: readonly Secret[];
@@ -86,6 +87,10 @@ export function intentOf(resolved: Resolved, stored: Stored, clusterDomain: stri
     service ? exposureOf(services.get(service), pods.get(pod)) : undefined;
   const group = {
     name: resolved.name,
+    definition: resolved.definition.spec,
+    spec: resolved.spec,
+    isClusterRunning: stored.isClusterRunning,
+    isEnding: resolved.component.metadata.deletionTimestamp !== undefined,
     peers,
     memory: record.memory ?? {},
     founding: record.founding !== undefined,

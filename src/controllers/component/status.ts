@@ -11,6 +11,7 @@ import type { Upkeep } from '../tls/ensure.ts';
 import { certificateConditions, whatIsUnloaded, whyUncertified } from '../tls/status.ts';
 import { whyStillGrowing } from './claims.ts';
 import type { Decision } from './decide.ts';
+import { SKIP_ADVICE } from './ending.ts';
 import { allRunParameters } from './parameter-trial.ts';
 import { dueForChange, type MemberState, type Situation } from './situation.ts';
 
@@ -27,7 +28,21 @@ export interface Progress {
   readonly silenceOf: (member: string) => string | undefined;
 }
 
-export function statusOf(situation: Situation, progress: Progress): ComponentStatus {
+/** Work that is set aside is only remarked on. */
+function weighed(progress: Progress): Progress & { readonly aside?: string } {
+  const { decision, error } = progress;
+  if (!('aside' in decision) || !decision.aside || decision.kind === 'done') return progress;
+  return { ...progress, decision: { kind: 'done' }, error: undefined, aside: error ?? decision.message };
+}
+
+export function statusOf(situation: Situation, given: Progress): ComponentStatus {
+  const progress = weighed(given);
+  if (situation.group.isEnding)
+    return haltedStatus(
+      situation.resolved.component,
+      'Deleting',
+      `${whatIsPending(situation, progress) ?? 'Running preTerminate'}. ${SKIP_ADVICE}`,
+    );
   const {
     resolved: { component, spec },
     members,
@@ -41,7 +56,9 @@ export function statusOf(situation: Situation, progress: Progress): ComponentSta
   const phase = phaseOf(situation, pending === undefined, failed.length > 0);
   const serving = members.filter((member) => member.serving).length;
   const { kind } = progress.decision;
-  const remark = progress.upkeep?.problem ?? whatIsHeldBack(situation);
+  const remark = progress.upkeep?.problem ?? whatIsHeldBack(situation) ?? progress.aside;
+  const phases = situation.resolved.definition.spec.available?.withPhases?.toLowerCase().split(',');
+  const available = phases ? phases.includes(phase.toLowerCase()) : view.available;
   return {
     observedGeneration: component.metadata.generation,
     phase,
@@ -69,8 +86,8 @@ export function statusOf(situation: Situation, progress: Progress): ComponentSta
       },
       {
         type: 'Available',
-        holds: view.available,
-        reason: view.available ? 'Available' : 'Unavailable',
+        holds: available,
+        reason: available ? 'Available' : 'Unavailable',
         message: view.leader ? `${view.leader} leads` : '',
       },
       {
@@ -166,7 +183,8 @@ function whatIsHeldBack({ resolved: { spec }, members, choice }: Situation): str
   return outdated.length > 0 ? `${policy} holds back the change to ${listOf(outdated, 'and')}` : undefined;
 }
 
-export function parameterStatusOf(situation: Situation, { decision }: Progress): ComponentParameterStatus {
+export function parameterStatusOf(situation: Situation, progress: Progress): ComponentParameterStatus {
+  const { decision } = weighed(progress);
   const { choice, stored, resolved, group } = situation;
   const finished = resolved.spec.stop || (decision.kind === 'done' && !group.founding && allRunParameters(situation));
   const generation = stored.overrides?.metadata.generation;

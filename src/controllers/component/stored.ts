@@ -1,7 +1,7 @@
 // Looks up, in the caches, what the API server holds for a component.
 import { Claim, ConfigMap, Pod, Secret, Service } from '../../api/core.ts';
 import type { Kind, KubeObject } from '../../api/kind.ts';
-import { type Component, ComponentParameter } from '../../api/kinds.ts';
+import { Cluster, type Component, ComponentParameter } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { isOwnedBy, scopeOf, type Store } from '../store.ts';
 import { readRecord, recordName } from './record.ts';
@@ -21,10 +21,12 @@ export function ownedFor<T extends KubeObject>(store: Store, kind: Kind<T>, comp
 }
 
 export function storedFor(store: Store, component: Component): Stored {
-  const { name, namespace } = component.metadata;
+  const { name, namespace, labels } = component.metadata;
   return {
     record: readRecord(store.get(ConfigMap, { namespace, name: recordName(name) })),
     overrides: store.get(ComponentParameter, component.metadata),
+    isClusterRunning:
+      store.get(Cluster, { namespace, name: labels?.[LABEL.cluster] ?? '' })?.status?.phase === 'Running',
     pods: ownedFor(store, Pod, component),
     claims: labelledFor(store, Claim, component),
     secrets: labelledFor(store, Secret, component),

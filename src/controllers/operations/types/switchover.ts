@@ -1,4 +1,5 @@
 // Switchover: wishes that a member no longer leads, or that another does.
+import { isDefined, leadingRoles } from '../../../api/actions.ts';
 import { type MemberStatus, switchoverRequest } from '../../../api/component.ts';
 import type { Component } from '../../../api/kinds.ts';
 import { ANNOTATION } from '../../../api/labels.ts';
@@ -22,17 +23,20 @@ export const switchover: Operation = {
   whyNoWayBack: () => 'The switchover is called off; leadership that has already moved stays where it is',
 };
 
-function holders(scene: Scene, component: Component, trait: 'isExclusive' | 'participatesInQuorum'): MemberStatus[] {
+function voters(scene: Scene, component: Component): MemberStatus[] {
   const roles = definitionOf(scene, component)?.roles ?? [];
   // Where no role votes, as among a primary and its replicas, any member can take over.
-  const isAny = trait === 'participatesInQuorum' && !roles.some((declared) => declared[trait]);
+  const isAny = !roles.some((declared) => declared.participatesInQuorum);
   return membersOf(component).filter(
-    ({ role, serving }) => serving && roles.some((declared) => declared.name === role && (isAny || declared[trait])),
+    ({ role, serving }) =>
+      serving && roles.some((declared) => declared.name === role && (isAny || declared.participatesInQuorum)),
   );
 }
 
-const leaderOf = (scene: Scene, component: Component): string | undefined =>
-  holders(scene, component, 'isExclusive')[0]?.name;
+function leaderOf(scene: Scene, component: Component): string | undefined {
+  const leading = leadingRoles(definitionOf(scene, component) ?? {});
+  return membersOf(component).find(({ role = '', serving }) => serving && leading.includes(role))?.name;
+}
 
 function plan(scene: Scene, { instanceName: from, candidateName: to }: Entry, target: Target): Checked<Edit[]> {
   if (scene.isForecast) return valid([]);
@@ -41,10 +45,13 @@ function plan(scene: Scene, { instanceName: from, candidateName: to }: Entry, ta
     const leaders = target.components.flatMap((candidate) => leaderOf(scene, candidate) ?? []);
     return invalid(`instanceName: ${target.name} has no member "${from}"; ${choices(leaders)}`);
   }
+  const { lifecycleActions: actions } = definitionOf(scene, component) ?? {};
+  if (actions && !isDefined(actions.switchover))
+    return invalid(`instanceName: ${component.spec.compDef} has no switchover action`);
   const leader = leaderOf(scene, component);
   if (leader !== from) return invalid(`instanceName: ${from} does not lead; ${leader ?? 'no member'} does`);
 
-  const heirs = holders(scene, component, 'participatesInQuorum')
+  const heirs = voters(scene, component)
     .filter(({ name, leaving }) => name !== from && !leaving)
     .map(({ name }) => name);
   if (heirs.length === 0) return invalid(`instanceName: no other serving member could take over from ${from}`);

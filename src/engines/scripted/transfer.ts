@@ -1,0 +1,63 @@
+// Gives a new member its data: one pod's dump flows through the operator into the init container where the other waits.
+import { PassThrough } from 'node:stream';
+import { isDefined } from '../../api/actions.ts';
+import type { PodAccess } from '../../kube/pod-access.ts';
+import { type Call, done, type Member, type Move, wait } from '../engine.ts';
+import { canRun, type Scene, type Target, targetsOf } from './call.ts';
+import { streamJob } from './job.ts';
+import { LOADED, LOADER } from './pod.ts';
+import { Excerpt } from './shell.ts';
+import { actionsOf } from './tasks.ts';
+
+const RELEASE_MS = 30_000;
+
+export function transferTo(
+  access: PodAccess,
+  scene: Scene,
+  member: Member,
+  signal: AbortSignal,
+  loaded: () => void,
+): Move {
+  const { group, view } = scene;
+  const { dataDump, dataLoad } = actionsOf(group);
+  if (!isDefined(dataDump) || !isDefined(dataLoad)) return done;
+  const variables = { KB_TARGET_POD_NAME: member.name };
+  const load = { name: 'dataLoad', action: dataLoad, variables };
+  const dump = { name: 'dataDump', action: dataDump, variables };
+  if (!canRun(member, load)) return wait(`Waiting for ${member.name} to start`);
+  const serving = group.members.filter(({ name }) => view.members.get(name)?.serving);
+  const sources = targetsOf({ view, group: { ...group, members: serving } }, dump);
+  const [source] = typeof sources === 'string' ? [] : sources;
+  if (!source) return wait(`${member.name} is waiting for a member that can give it the data`);
+
+  async function run(from: Target, to: Target): Promise<void> {
+    const failing = new AbortController();
+    // How long a copy takes depends on the data, so only a definition's own limit applies.
+    const jobOf = (call: Call, target: Target) => ({
+      access,
+      group,
+      call,
+      target,
+      seconds: Math.max(call.action.timeoutSeconds ?? 0, 0),
+      signal: AbortSignal.any([signal, failing.signal]),
+    });
+    const data = new PassThrough();
+    try {
+      await Promise.all([
+        streamJob(jobOf(dump, from), data).then(() => data.end()),
+        streamJob(jobOf(load, to), new Excerpt(), data),
+      ]);
+    } finally {
+      failing.abort();
+    }
+    loaded();
+  }
+  const message = `Copying the data of ${source.name} to ${member.name}`;
+  return { kind: 'step', reason: 'DataLoad', message, run: () => run(source, member) };
+}
+
+/** Lets a pod's server start. This comes after the load is on record, so a server never starts on half of its data. */
+export async function release(access: PodAccess, { pod }: Target): Promise<void> {
+  const command = ['sh', '-c', `: >${LOADED}`];
+  await access.exec(pod, { container: LOADER, command, signal: AbortSignal.timeout(RELEASE_MS) });
+}
