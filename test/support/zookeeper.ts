@@ -8,7 +8,7 @@ import { startWriter, type Write, type Writer } from './writer.ts';
 
 const VERSION = '3.9.5';
 /** Short-lived JVMs start in half the CPU time without the optimising compiler. */
-const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
+export const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 /** Makes a fatal signal end the JVM on the spot, with no report. */
 export const SUDDEN_DEATH = '-XX:+SuppressFatalErrorMessage -XX:-CreateCoredumpOnCrash';
 
@@ -64,7 +64,7 @@ export async function crashServer(pod: Located): Promise<void> {
 
 /** Runs commands in one session of zkCli.sh against the pod's own server. One that fails does not stop the next. */
 export async function zkCli(pod: Located, ...commands: string[]): Promise<string> {
-  const command = ['env', `CLIENT_JVMFLAGS=${QUICK_JVM}`, 'zkCli.sh'];
+  const command = ['env', `CLIENT_JVMFLAGS=${QUICK_JVM}`, 'bash', '-c', 'zkCli.sh -server "localhost:$ZK_LOCAL_PORT"'];
   const { output } = await tryInPod(pod, command, { input: [...commands, 'quit', ''].join('\n') });
   return output.replaceAll(/^\d{4}-\d\d-\d\d .*\n/gm, '');
 }
@@ -91,18 +91,29 @@ export interface ZooKeeperWriter extends Writer {
 }
 
 /** The client is given the names of the servers with these ordinals, which need not all exist yet. */
-export async function startZooKeeperWriter(cluster: Located, ordinals = [0, 1, 2]): Promise<ZooKeeperWriter> {
-  const name = uniqueName('writer');
+export function startZooKeeperWriter(cluster: Located, ordinals = [0, 1, 2]): Promise<ZooKeeperWriter> {
   const servers = ordinals.map(
     (ordinal) => `${serverOf(cluster, ordinal).name}.${cluster.name}-zookeeper-headless:2181`,
   );
-  const java = `exec java ${QUICK_JVM} -Xmx128m -Dlogback.configurationFile=/writer/logback.xml -cp 'lib/*' "$@"`;
+  return startWriterTo(cluster.namespace, servers.join());
+}
+
+/** `flags` are the JVM's, and `files` are mounted in /writer. */
+export async function startWriterTo(
+  namespace: string,
+  servers: string,
+  flags = '',
+  files = {},
+): Promise<ZooKeeperWriter> {
+  const name = uniqueName('writer');
+  const java = `exec java ${QUICK_JVM} ${flags} -Xmx128m -Dlogback.configurationFile=/writer/logback.xml -cp 'lib/*' "$@"`;
   const writer = await startWriter(
-    { namespace: cluster.namespace, name },
+    { namespace, name },
     {
       image: `docker.io/library/zookeeper:${VERSION}`,
-      command: ['bash', '-c', java, 'bash', '/writer/ZooKeeperWriter.java', servers.join(), `/${name}`],
+      command: ['bash', '-c', java, 'bash', '/writer/ZooKeeperWriter.java', servers, `/${name}`],
       files: {
+        ...files,
         'ZooKeeperWriter.java': readFileSync(new URL('./ZooKeeperWriter.java', import.meta.url), 'utf8'),
         'logback.xml': '<configuration><root level="OFF" /></configuration>',
       },

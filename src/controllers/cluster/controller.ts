@@ -114,7 +114,7 @@ function subscribe({ store, monitors }: Context, enqueue: (key: string) => void)
   );
 }
 
-export function existingOf(store: Store, { metadata }: Cluster): Existing {
+export function existingOf(store: Store, { metadata }: KubeObject): Existing {
   const scope = scopeOf(metadata.namespace, metadata.name);
   const components = store.cache(Component).byIndex('cluster', scope);
   return {

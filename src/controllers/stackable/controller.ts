@@ -3,25 +3,27 @@ import { ConfigMap, Pod } from '../../api/core.ts';
 import { keyOf, type Kind, type KubeObject, refOf } from '../../api/kind.ts';
 import { Cluster, Component } from '../../api/kinds.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
-import { messageOf, summarise } from '../../api/problems.ts';
+import { type Checked, invalid, messageOf, summarise } from '../../api/problems.ts';
 import { AuthenticationClass, SecretClass, ZookeeperCluster } from '../../api/stackable-kinds.ts';
 import { existingOf } from '../cluster/controller.ts';
 import { findCondition } from '../conditions.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import { failuresOf, isOwnedBy, isRace, scopeOf, type Store } from '../store.ts';
+import { adoptionProblem } from './adoption.ts';
 import { prepareAuthority } from './authorities.ts';
 import { discoveryHashOf, discoveryOf } from './discovery.ts';
 import { groupsOf } from './groups.ts';
 import { judgeZookeeper } from './judge.ts';
 import { dependenciesOf } from './logging.ts';
-import { GROUP_LABEL } from './metadata.ts';
+import { GROUP_LABEL, ROLE } from './metadata.ts';
 import { OBJECT_KINDS } from './objects.ts';
 import { ensureOwned } from './owned.ts';
 import { runningFor } from './running.ts';
+import type { Classes } from './security.ts';
 import { conditionsFor } from './status.ts';
-import type { Referents, Translation } from './translate.ts';
+import type { Translation } from './translate.ts';
 
-/** The user's own ConfigMaps are in no cache, so nothing announces a change to them. */
+/** The user's own ConfigMaps and claims are in no cache, so nothing announces a change to them. */
 const RECHECK_MS = 15_000;
 
 /** `classKinds` are those of the two that the API server has. */
@@ -56,26 +58,17 @@ export const zookeeperController =
     };
   };
 
-async function reconcile(
-  context: Context,
-  zookeeper: ZookeeperCluster,
-  classes: Pick<Referents, 'secretClass' | 'authenticationClass'>,
-): Promise<Outcome> {
+async function reconcile(context: Context, zookeeper: ZookeeperCluster, classes: Classes): Promise<Outcome> {
   const { store } = context;
-  const { generation = 0, namespace } = zookeeper.metadata;
-  const { cluster, component } = runningFor(context, zookeeper);
+  const { generation = 0 } = zookeeper.metadata;
+  const { cluster } = runningFor(context, zookeeper);
   // The Cluster shows a later spec than this one, so the cache is behind. Acting now could undo a scale-out.
   if (Number(cluster?.metadata.annotations?.[ANNOTATION.clusterGeneration]) > generation) return undefined;
 
-  const dependencies = groupsOf(zookeeper).flatMap((group) => dependenciesOf(zookeeper, group));
   const errors: unknown[] = [];
   let problem: string | undefined;
   if (!zookeeper.spec.clusterOperation?.reconciliationPaused) {
-    const names = [...new Set(dependencies.map(({ name }) => name))];
-    const maps = await Promise.all(names.map((name) => store.client.get(ConfigMap, { namespace, name })));
-    const configValue = (name: string, key: string) => maps[names.indexOf(name)]?.data?.[key];
-    const referents = { ...classes, configValue, cluster, component };
-    const judged = judgeZookeeper(zookeeper, referents, context.catalogue(), cluster && existingOf(store, cluster));
+    const judged = await judge(context, zookeeper, classes);
     // The Cluster keeps its last valid spec, and its addresses are still followed.
     if (judged.ok) errors.push(...(await failuresOf(apply(store, zookeeper, judged.value))));
     else problem = summarise(judged.problems);
@@ -93,7 +86,28 @@ async function reconcile(
     conditions: conditionsFor(zookeeper, runningFor(context, zookeeper), problem),
   });
   if (errors.length > 0) throw errors[0];
-  return { requeueAfterMs: dependencies.length > 0 ? RECHECK_MS : undefined };
+  return { requeueAfterMs: problem || allDependenciesOf(zookeeper).length > 0 ? RECHECK_MS : undefined };
+}
+
+const allDependenciesOf = (zookeeper: ZookeeperCluster) =>
+  groupsOf(zookeeper).flatMap((group) => dependenciesOf(zookeeper, group));
+
+async function judge(context: Context, zookeeper: ZookeeperCluster, classes: Classes): Promise<Checked<Translation>> {
+  const { store } = context;
+  const { namespace } = zookeeper.metadata;
+  const names = [...new Set(allDependenciesOf(zookeeper).map(({ name }) => name))];
+  const maps = await Promise.all(names.map((name) => store.client.get(ConfigMap, { namespace, name })));
+  const configValue = (name: string, key: string) => maps[names.indexOf(name)]?.data?.[key];
+  const { cluster, component } = runningFor(context, zookeeper);
+  const existing = existingOf(store, zookeeper);
+  const keptClaims = cluster
+    ? []
+    : existing.claims.filter(({ metadata }) => metadata.labels?.[LABEL.component] === ROLE);
+  const referents = { ...classes, configValue, cluster, component, keptClaims };
+  const judged = judgeZookeeper(zookeeper, referents, context.catalogue(), cluster && existing);
+  const problem =
+    judged.ok && !cluster && keptClaims.length === 0 && (await adoptionProblem(store, judged.value.resolved));
+  return problem ? invalid(problem) : judged;
 }
 
 /** Files and Services are there before the pods that need them, and go after those. */

@@ -1,10 +1,10 @@
 // Translates a ZookeeperCluster into the Cluster that runs it and the objects beside that, or into problems. Pure.
 import type { ComponentSpec } from '../../api/cluster.ts';
 import type { InstanceTemplate } from '../../api/component-spec.ts';
-import { type ConfigMap, defineKind } from '../../api/core.ts';
+import { type Claim, type ConfigMap, defineKind } from '../../api/core.ts';
 import type { KubeObject } from '../../api/kind.ts';
 import { Cluster, type Component } from '../../api/kinds.ts';
-import { ANNOTATION } from '../../api/labels.ts';
+import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import { check, type Checked, choices, invalid, valid } from '../../api/problems.ts';
 import { type PodTemplate, type ZookeeperCluster, zookeeperClusterSchema } from '../../api/stackable.ts';
 import { type Issuer, secondsOf } from '../../api/tls.ts';
@@ -29,6 +29,8 @@ export interface Referents extends Classes {
   /** What runs now. */
   readonly cluster?: Cluster;
   readonly component?: Component;
+  /** Those that an earlier ZookeeperCluster of this name has left. */
+  readonly keptClaims?: readonly Claim[];
 }
 
 export interface Translation {
@@ -47,7 +49,7 @@ type StatefulSetOverride = KubeObject & { readonly spec?: { readonly template?: 
 export function translate(zookeeper: ZookeeperCluster, referents: Referents): Checked<Translation> {
   const parsed = check(zookeeperClusterSchema, { ...zookeeper, status: undefined });
   if (!parsed.ok) return parsed;
-  const groups = groupsOf(zookeeper);
+  const groups = groupsOf(withKeptGroups(zookeeper, referents));
   const security = securityOf(zookeeper, referents);
   const problems = [...problemsOf(zookeeper, groups, referents), ...(security.ok ? [] : security.problems)];
   if (!security.ok || problems.length > 0) return invalid(...new Set(problems));
@@ -94,6 +96,17 @@ export function translate(zookeeper: ZookeeperCluster, referents: Referents): Ch
     groups,
     departing: departing.flatMap(({ labels }) => labels?.[GROUP_LABEL] ?? []),
   });
+}
+
+/** The servers of a group that only kept claims know of are still members. They have to run in order to hand their data on. */
+function withKeptGroups(zookeeper: ZookeeperCluster, { keptClaims = [] }: Referents): ZookeeperCluster {
+  const { servers } = zookeeper.spec;
+  const templates = new Set(groupsOf(zookeeper).map(({ template }) => template));
+  const kept = keptClaims
+    .flatMap(({ metadata }) => metadata.labels?.[LABEL.instanceTemplate] ?? [])
+    .flatMap((template) => (templates.has(template) ? [] : [[template, { replicas: 0 }] as const]));
+  const roleGroups = { ...Object.fromEntries(kept), ...servers.roleGroups };
+  return { ...zookeeper, spec: { ...zookeeper.spec, servers: { ...servers, roleGroups } } };
 }
 
 const statefulSetOf = (zookeeper: ZookeeperCluster, { qualified }: RoleGroup) =>

@@ -1,7 +1,7 @@
 // Which node a ZookeeperZnode may have. Deleting one deletes all below its node, so no two may overlap. Pure.
 import { keyOf } from '../../api/kind.ts';
-import { ANNOTATION } from '../../api/labels.ts';
 import type { ZookeeperCluster, ZookeeperZnode } from '../../api/stackable-kinds.ts';
+import { isSharedWith } from '../component/inputs/surroundings.ts';
 import { discoveryOf } from './discovery.ts';
 import { overrideProblems } from './object-overrides.ts';
 
@@ -14,10 +14,8 @@ export function wishOf({ metadata, spec: { clusterRef }, status }: ZookeeperZnod
   };
 }
 
-export function admits({ metadata }: ZookeeperCluster, { metadata: { namespace = '' } }: ZookeeperZnode): boolean {
-  const shared = metadata.annotations?.[ANNOTATION.sharedWith]?.split(',').map((entry) => entry.trim()) ?? [];
-  return [metadata.namespace, ...shared].includes(namespace) || shared.includes('*');
-}
+export const admits = (zookeeper: ZookeeperCluster, { metadata: { namespace = '' } }: ZookeeperZnode): boolean =>
+  zookeeper.metadata.namespace === namespace || isSharedWith(zookeeper, namespace);
 
 /** It has to pass through a connection string, which has no way to escape anything. */
 const PATH = /^(\/(?!\.\.?(\/|$))[\w.:@=+-]+)+$/;
