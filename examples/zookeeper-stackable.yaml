@@ -12,7 +12,7 @@ spec:
         memory: { limit: 512Mi }
     configOverrides:
       zoo.cfg:
-        maxClientCnxns: "200"
+        maxClientCnxns: '200'
     roleGroups:
       default:
         replicas: 3

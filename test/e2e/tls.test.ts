@@ -187,6 +187,6 @@ test("an addon's pods find the files under its names, and are rolled for a renew
 
   await deleteCluster(cluster);
   const left = async () =>
-    (await client.list(Secret, { namespace })).filter(({ metadata }) => /^web-/.test(metadata.name));
+    (await client.list(Secret, { namespace })).filter(({ metadata }) => metadata.name.startsWith('web-'));
   await expect.poll(left).toEqual([]);
 });

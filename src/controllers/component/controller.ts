@@ -181,7 +181,7 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
     requeueAfterMs:
       decision.kind === 'done' && (status.phase === 'Running' || status.phase === 'Stopped')
         ? upkeep.recheckMs
-        : UNSETTLED_RECHECK_MS,
+        : Math.min(UNSETTLED_RECHECK_MS, upkeep.recheckMs ?? Infinity),
   };
 }
 

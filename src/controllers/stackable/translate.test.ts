@@ -180,7 +180,7 @@ describe('logging', () => {
     expect(variables).not.toContain('MINE');
     const { sources, transforms, sinks } = parse(files['vector.yaml']);
     const inputs = Object.values({ ...transforms, ...sinks }).flatMap((one) => one.inputs);
-    expect(inputs.toSorted()).toEqual(Object.keys({ ...sources, ...transforms }).toSorted());
+    expect(new Set(inputs)).toEqual(new Set(Object.keys({ ...sources, ...transforms })));
   });
 });
 

@@ -173,10 +173,11 @@ describe.skipIf(process.platform !== 'linux')('a call', () => {
 
   test('over HTTP fills in its templates, and takes only 2xx for success', async () => {
     const seen = [];
-    const server = createServer(async (request, reply) => {
+    const answer = async (request, reply) => {
       seen.push([request.method, request.url, request.headers['x-user'], await text(request)]);
       if (request.url !== '/hang') reply.writeHead(request.url === '/join' ? 204 : 409).end('no quorum');
-    }).listen(0, '127.0.0.1');
+    };
+    const server = createServer((request, reply) => void answer(request, reply)).listen(0, '127.0.0.1');
     onTestFinished(() => void server.close());
     await once(server, 'listening');
     const { run } = setUp();

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { readConfig } from '../../config/edit.ts';
-import { resolveCluster } from '../../controllers/cluster/resolve.ts';
-import { checkParameters, isStatic } from '../../controllers/component/parameters.ts';
-import { catalogueOf } from '../../controllers/definitions/catalogue.ts';
-import { DYNAMIC } from './parameters.ts';
-import { zookeeperFile } from './zookeeper-address.ts';
+import { resolveCluster } from './resolve.ts';
+import { checkParameters, isStatic } from '../component/parameters.ts';
+import { catalogueOf } from '../definitions/catalogue.ts';
+import { DYNAMIC } from '../../engines/hbase/parameters.ts';
+import { zookeeperFile } from '../../engines/hbase/zookeeper-address.ts';
 
 const ROOT = { 'hbase.rootdir': 'hdfs://namenode:8020/hbase' };
 const configsOf = (variables) => ({ configs: [{ name: 'hbase-config', variables }] });
