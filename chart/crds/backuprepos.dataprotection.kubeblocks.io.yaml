@@ -133,7 +133,23 @@ spec:
                   type: string
                 workerImage:
                   description: The image of the Jobs that read and write it.
-                  type: string
+                  type: object
+                  required:
+                    - name
+                  properties:
+                    name:
+                      type: string
+                    pullPolicy:
+                      type: string
+                      enum:
+                        - Always
+                        - IfNotPresent
+                        - Never
+                    pullSecrets:
+                      readOnly: true
+                      type: array
+                      items:
+                        type: string
                 conditions:
                   description: The latest observations, one of each type.
                   type: array

@@ -93,6 +93,10 @@ spec:
                   message: expose cannot be changed; cancel this request and make another
                 - rule: "has(self.rebuildFrom) ? has(oldSelf.rebuildFrom) && self.rebuildFrom == oldSelf.rebuildFrom : !has(oldSelf.rebuildFrom)"
                   message: rebuildFrom cannot be changed; cancel this request and make another
+                - rule: "has(self.backup) ? has(oldSelf.backup) && self.backup == oldSelf.backup : !has(oldSelf.backup)"
+                  message: backup cannot be changed; cancel this request and make another
+                - rule: "has(self.restore) ? has(oldSelf.restore) && self.restore == oldSelf.restore : !has(oldSelf.restore)"
+                  message: restore cannot be changed; cancel this request and make another
                 - rule: "has(self.custom) ? has(oldSelf.custom) && self.custom == oldSelf.custom : !has(oldSelf.custom)"
                   message: custom cannot be changed; cancel this request and make another
                 - rule: "!has(oldSelf.cancel) || !oldSelf.cancel || (has(self.cancel) && self.cancel)"
@@ -117,10 +121,10 @@ spec:
                     - Switchover
                     - Expose
                     - RebuildInstance
-                    - Custom
                     - Backup
                     - Restore
-                  description: What to do. Backup and Restore are not supported.
+                    - Custom
+                  description: What to do.
                 force:
                   description: Starts whatever the Cluster's phase, and ahead of the queue.
                   type: boolean
@@ -779,6 +783,70 @@ spec:
                       restoreEnv:
                         description: "Not supported: remove it."
                         x-kubernetes-preserve-unknown-fields: true
+                backup:
+                  description: For Backup.
+                  type: object
+                  properties:
+                    backupName:
+                      description: The Backup that is made. By default, the request's name.
+                      type: string
+                      maxLength: 253
+                    backupPolicyName:
+                      description: By default, the Cluster's only one.
+                      type: string
+                      maxLength: 253
+                    backupMethod:
+                      description: By default, the policy's first.
+                      type: string
+                      maxLength: 63
+                    deletionPolicy:
+                      description: Whether deleting the Backup deletes its data from the repository. Delete by default.
+                      type: string
+                      enum:
+                        - Delete
+                        - Retain
+                    retentionPeriod:
+                      description: How long the Backup is kept. For ever by default.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,5}(y|mo|w|d|h|m))*$
+                    parentBackupName:
+                      description: "Not supported: Keelson takes full backups only."
+                      x-kubernetes-preserve-unknown-fields: true
+                    parameters:
+                      description: "Not supported: Keelson runs no ActionSet, and backs up only its built-in engines' components."
+                      x-kubernetes-preserve-unknown-fields: true
+                restore:
+                  description: For Restore, which makes the Cluster.
+                  type: object
+                  required:
+                    - backupName
+                  properties:
+                    backupName:
+                      type: string
+                      maxLength: 253
+                    backupNamespace:
+                      description: The request's own by default.
+                      type: string
+                      maxLength: 63
+                    volumeRestorePolicy:
+                      description: Whether claims are filled all at once.
+                      type: string
+                      enum:
+                        - Parallel
+                        - Serial
+                    deferPostReadyUntilClusterRunning:
+                      description: "Either will do: data is loaded only into members that serve."
+                      type: boolean
+                    restorePointInTime:
+                      description: "Not supported: Keelson takes full backups only, and has no point-in-time recovery."
+                      x-kubernetes-preserve-unknown-fields: true
+                    env:
+                      description: "Not supported: Keelson runs no ActionSet, and backs up only its built-in engines' components."
+                      x-kubernetes-preserve-unknown-fields: true
+                    parameters:
+                      description: "Not supported: Keelson runs no ActionSet, and backs up only its built-in engines' components."
+                      x-kubernetes-preserve-unknown-fields: true
                 custom:
                   description: For Custom.
                   type: object
@@ -863,12 +931,6 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 2147483647
-                backup:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
-                restore:
-                  description: "Not supported: remove it."
-                  x-kubernetes-preserve-unknown-fields: true
             status:
               description: The observed state.
               type: object
@@ -951,6 +1013,9 @@ spec:
                   type: string
                 failure:
                   description: Set while it goes back because it failed.
+                  type: string
+                backupName:
+                  description: "For Backup: the Backup that it has made."
                   type: string
                 runs:
                   description: "For Custom: where each component stands."

@@ -75,7 +75,14 @@ export const backupRepoSchema = resource(
     isDefault: flag('Whether backups that name no repository go here.'),
     backupPVCName: text('For pvc: the name of the claim in each namespace.'),
     checked: text('A digest of the settings and the credential that were last checked.'),
-    workerImage: text('The image of the Jobs that read and write it.'),
+    workerImage: z
+      .strictObject({
+        name: z.string(),
+        pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']).optional(),
+        pullSecrets: z.array(z.string()).readonly().optional(),
+      })
+      .optional()
+      .describe('The image of the Jobs that read and write it.'),
     conditions,
   }),
 );

@@ -25,6 +25,8 @@ export const LABEL = {
 export const ANNOTATION = {
   /** In a component's `annotations`: a new value rolls its pods. */
   restart: 'kubeblocks.io/restart',
+  /** On a Backup or a Cluster: the UID of the OpsRequest that made it. */
+  madeBy: 'keelson.dev/made-by',
   /** On an OpsRequest: the requests, comma-separated, that must succeed before it starts. */
   dependsOn: 'operations.kubeblocks.io/dependent-on-successful-ops',
   /** On what others may refer to, such as a Secret: the namespaces, comma-separated or `*`, that may. */

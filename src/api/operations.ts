@@ -1,5 +1,6 @@
 // OpsRequest: one piece of day-2 work on a Cluster, and how far it has come.
 import { z } from 'zod';
+import { backupRequest, restoreRequest } from './backup-requests.ts';
 import { amounts, componentPhase, instanceTemplate } from './component-spec.ts';
 import {
   conditions,
@@ -30,16 +31,13 @@ const TYPES = [
   'Switchover',
   'Expose',
   'RebuildInstance',
+  'Backup',
+  'Restore',
   'Custom',
 ] as const;
 export type OperationType = (typeof TYPES)[number];
 
-const type = z
-  .enum([...TYPES, 'Backup', 'Restore'])
-  .refine((name) => TYPES.some((supported) => supported === name), {
-    error: ({ input }) => `${String(input)} is not supported`,
-  })
-  .describe('What to do. Backup and Restore are not supported.');
+const type = z.enum(TYPES).describe('What to do.');
 
 const componentName = z.string().max(63).describe('The name of a component or a sharding within the Cluster.');
 const podName = z.string().max(253);
@@ -192,6 +190,8 @@ const work = {
   switchover: entries(switchover, 'For Switchover.'),
   expose: entries(expose, 'For Expose.'),
   rebuildFrom: entries(rebuild, 'For RebuildInstance.'),
+  backup: backupRequest.optional().describe('For Backup.'),
+  restore: restoreRequest.optional().describe('For Restore, which makes the Cluster.'),
   custom: customRequest.optional().describe('For Custom.'),
 };
 
@@ -214,8 +214,6 @@ const spec = z
     timeoutSeconds: count('How long it may run. 0 or absent means one hour.'),
     ttlSecondsAfterSucceed: count('Deletes the request this long after it succeeds. 0 keeps it.'),
     ttlSecondsAfterUnsuccessfulCompletion: count('Deletes the request this long after any other end. 0 keeps it.'),
-    backup: refused(),
-    restore: refused(),
   })
   .meta({ 'x-kubernetes-validations': [...Object.keys(work).map(isFixed), staysCancelled] });
 export type OpsRequestSpec = z.infer<typeof spec>;
@@ -267,6 +265,7 @@ const status = z.strictObject({
   failingSince: text('When a member that it changed was first seen to fail.'),
   noWayBack: text('Why its edits stay even if it is cancelled, once that is so.'),
   failure: text('Set while it goes back because it failed.'),
+  backupName: text('For Backup: the Backup that it has made.'),
   runs: z.record(z.string(), customRun).optional().describe('For Custom: where each component stands.'),
   lastConfiguration: z
     .strictObject({ components: z.record(z.string(), lastConfiguration).optional() })

@@ -1,7 +1,7 @@
 // Looks up the names that completion offers: of Clusters, their parts, operations, namespaces and engines.
 import { Namespace } from '../api/core.ts';
 import type { Kind } from '../api/kind.ts';
-import { Cluster, Component, OpsRequest } from '../api/kinds.ts';
+import { Backup, BackupRepo, Cluster, Component, OpsRequest } from '../api/kinds.ts';
 import { instancesOf, partsOf } from './cluster/parts.ts';
 import { findCluster, madeFor, openSession } from './cluster/session.ts';
 import type { LookUp, Typed } from './completion-words.ts';
@@ -35,6 +35,10 @@ async function find(what: string, typed: Typed): Promise<string[]> {
       return namesOf(Cluster, typed);
     case 'ops':
       return namesOf(OpsRequest, typed);
+    case 'backup':
+      return namesOf(Backup, typed);
+    case 'repository':
+      return namesOf(BackupRepo, typed);
     case 'component':
     case 'components':
       return (await partsTyped(typed)).map(({ name }) => name);

@@ -56,6 +56,8 @@ function worldWith(clusterSpec, roleOf) {
       spec: { terminationPolicy: 'Delete', ...clusterSpec },
     },
     requests: [],
+    backups: [],
+    policies: [],
     get component() {
       return world.components[0];
     },
@@ -136,6 +138,8 @@ function worldWith(clusterSpec, roleOf) {
         claimsOf: (component) => partOf(world.claims, component),
         overridesOf: (component) => partOf(world.allOverrides, component)[0],
         serviceNamed: () => undefined,
+        backupNamed: (name) => world.backups.find(({ metadata }) => metadata.name === name),
+        backupPolicies: () => world.policies,
       };
       const dependents = siblings.filter((other) => dependenciesOf(other).includes(request.metadata.name));
       const step = nextStep({ request, siblings, dependents, requestNamed }, scene, now);

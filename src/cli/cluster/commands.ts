@@ -12,6 +12,7 @@ import {
   withTarget,
 } from '../flags.ts';
 import { bytes, cores } from './amounts.ts';
+import { registerBackups } from './backup-commands.ts';
 import type { CreateFlags } from './create.ts';
 import type { DeleteFlags, UpdateFlags } from './delete.ts';
 import type { DescribeFlags } from './describe.ts';
@@ -26,6 +27,7 @@ export function registerCluster(program: Command): void {
   registerMembers(cluster.commandsGroup('Members:'));
   registerOperations(cluster.commandsGroup('Operations:'));
   registerParameters(cluster.commandsGroup('Configuration:'));
+  registerBackups(cluster.commandsGroup('Backups:'));
   for (const command of cluster.commands) withTarget(command);
 }
 

@@ -12,7 +12,7 @@ import { counted, indented } from '../terminal/text.ts';
 import { clusterOf, type Wishes } from './blueprint.ts';
 import { readCatalogue } from './catalogue.ts';
 import { watchCluster } from './describe.ts';
-import { follow } from './follow.ts';
+import { follow, type Watch } from './follow.ts';
 import { headlineOf, topologyOf } from './picture.ts';
 import { madeFor, openSession, type Session } from './session.ts';
 
@@ -44,7 +44,7 @@ export async function create(engine: string, given: string | undefined, flags: C
   else if (!flags.output) console.error(hint);
 }
 
-async function send({ client, namespace }: Session, cluster: Cluster, dryRun: boolean): Promise<Cluster> {
+export async function send({ client, namespace }: Session, cluster: Cluster, dryRun: boolean): Promise<Cluster> {
   try {
     return await client.create(Cluster, cluster, { dryRun });
   } catch (error) {
@@ -57,12 +57,19 @@ async function send({ client, namespace }: Session, cluster: Cluster, dryRun: bo
   }
 }
 
-async function untilRunning(session: Session, name: string, hint: string): Promise<void> {
+/** `watchMore` gives further lines of progress. */
+export async function untilRunning(
+  session: Session,
+  name: string,
+  hint: string,
+  watchMore?: (watch: Watch) => () => string[],
+): Promise<void> {
   let failure: string | undefined;
   await follow(
     session,
     (watch) => {
       const sight = watchCluster(watch, name);
+      const more = watchMore?.(watch);
       return () => {
         const sighting = sight();
         if (!sighting) throw new Error(`Cluster ${name} has been deleted`);
@@ -71,10 +78,10 @@ async function untilRunning(session: Session, name: string, hint: string): Promi
         const isRefused = findCondition(cluster, 'ProvisioningStarted')?.status === 'False';
         if (isRefused || phase === 'Failed') failure = message ?? 'it has failed';
 
-        const headline = headlineOf(cluster);
+        const news = [headlineOf(cluster), ...(more?.() ?? [])];
         return {
-          picture: [headline, ...topologyOf(sighting).picture],
-          news: [headline],
+          picture: [...news, ...topologyOf(sighting).picture],
+          news,
           isOver: phase === 'Running' || failure !== undefined,
         };
       };

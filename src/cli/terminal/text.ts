@@ -35,7 +35,7 @@ export const oneLine = (text = ''): string =>
     .trim();
 
 export function paintPhase(phase: string): string {
-  if (/^(Running|Succeed|Finished|serving)$/.test(phase)) return styleText('green', phase);
+  if (/^(Running|Succeed|Completed|Finished|serving)$/.test(phase)) return styleText('green', phase);
   return styleText(/Fail|Abnormal|Aborted/.test(phase) ? 'red' : 'yellow', phase);
 }
 

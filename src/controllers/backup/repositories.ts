@@ -83,7 +83,7 @@ async function report({ store, record }: Context, repository: BackupRepo, status
     ...status,
     observedGeneration: repository.metadata.generation,
     isDefault: isDefault(repository),
-    workerImage: ownImage()?.name,
+    workerImage: ownImage(),
     conditions: conditionsOf(repository, [
       { type: 'PreCheckPassed', holds: phase === 'Ready', reason: phase, message },
     ]),

@@ -33,6 +33,7 @@ export function admit(line: Line, scene: Scene | undefined, now: number): Step {
     if (certain.length > 0) return refuse(certain);
   }
   if (inQueue.kind !== 'go') return hold(request, inQueue, now);
+  if (!scene && operation.found) return { founds: true };
   if (!scene) {
     const message = `spec.clusterName: there is no Cluster "${request.spec.clusterName}" in this namespace`;
     return hold(request, { kind: 'unmet', message }, now);

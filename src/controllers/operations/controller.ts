@@ -1,7 +1,15 @@
 // The OpsRequest controller. It takes all the requests for one Cluster together, so no two can both think it their turn.
 import { Claim, Pod, Service } from '../../api/core.ts';
 import { keyOf, type Kind, type KubeObject, type Ref, refOf } from '../../api/kind.ts';
-import { Cluster, Component, ComponentParameter, OpsDefinition, OpsRequest } from '../../api/kinds.ts';
+import {
+  Backup,
+  BackupPolicy,
+  Cluster,
+  Component,
+  ComponentParameter,
+  OpsDefinition,
+  OpsRequest,
+} from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import type { OpsRequestStatus } from '../../api/operations.ts';
 import { messageOf, summarise } from '../../api/problems.ts';
@@ -51,7 +59,7 @@ function subscribe(store: Store, enqueue: (key: string) => void): void {
       if (dependency) enqueue(clusterKeyOf(dependency));
     }
   });
-  for (const kind of [Cluster, Component, ComponentParameter, Pod, Claim, Service] as Kind[]) {
+  for (const kind of [Cluster, Component, ComponentParameter, Pod, Claim, Service, Backup] as Kind[]) {
     store.cache(kind).onChange((current, previous) => {
       const { namespace, name = '', labels } = (current ?? previous)?.metadata ?? {};
       // A ComponentParameter that the user made has no labels, but it has its Component's name.
@@ -101,7 +109,9 @@ async function attend(context: Context, listed: OpsRequest): Promise<Step> {
     const siblings = hasEnded(request) ? [] : store.cache(OpsRequest).byIndex('unfinished', key);
     const dependents = store.cache(OpsRequest).byIndex('dependency', keyOf(request.metadata));
     const planned = nextStep({ request, siblings, dependents, requestNamed }, scene, now);
-    const step = await carriedOn(context, scene, await confirmed(context, scene, planned));
+    const step = planned.founds
+      ? await found(context, request, now)
+      : await carriedOn(context, scene, await confirmed(context, scene, planned));
     if (hasEnded(request)) await operationOf(request)?.callOff?.(context, request);
 
     for (const write of step.writes ?? []) await carryOut(store, write);
@@ -148,6 +158,8 @@ function sceneOf({ store, catalogue }: Context, request: OpsRequest, now: number
     claimsOf: (component) => labelledFor(store, Claim, component),
     overridesOf: (component) => store.get(ComponentParameter, component.metadata),
     serviceNamed: (name) => store.get(Service, { namespace: cluster.metadata.namespace, name }),
+    backupNamed: (name) => store.get(Backup, { namespace: cluster.metadata.namespace, name }),
+    backupPolicies: () => store.cache(BackupPolicy).byIndex('cluster', keyOf(cluster.metadata)),
   };
 }
 
@@ -159,6 +171,14 @@ async function confirmed({ store }: Context, scene: Scene | undefined, step: Ste
     ?.confirm?.(scene, edits, store.client)
     .catch((error: unknown) => [`It could not be checked: ${messageOf(error)}`]);
   return problems?.length ? { status: ended('Failed', summarise(problems), scene.now) } : step;
+}
+
+/** The new Cluster's arrival brings the request back. */
+async function found(context: Context, request: OpsRequest, now: number): Promise<Step> {
+  const cluster = operationOf(request)?.found?.(context, request);
+  if (cluster?.ok === false) return { status: ended('Failed', summarise(cluster.problems), now) };
+  if (cluster) await context.store.create(Cluster, cluster.value);
+  return {};
 }
 
 async function carriedOn(context: Context, scene: Scene | undefined, step: Step): Promise<Step> {

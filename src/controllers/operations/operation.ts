@@ -4,7 +4,15 @@
 // the Cluster is exactly as safe as a request.
 import type { ClusterStatus } from '../../api/cluster.ts';
 import type { Claim, Pod, Service } from '../../api/core.ts';
-import type { Cluster, Component, ComponentParameter, OpsDefinition, OpsRequest } from '../../api/kinds.ts';
+import type {
+  Backup,
+  BackupPolicy,
+  Cluster,
+  Component,
+  ComponentParameter,
+  OpsDefinition,
+  OpsRequest,
+} from '../../api/kinds.ts';
 import type { Edit, OperationType, OpsRequestSpec, ProgressDetail } from '../../api/operations.ts';
 import type { Checked } from '../../api/problems.ts';
 import type { Client } from '../../kube/client.ts';
@@ -27,6 +35,8 @@ export interface Scene {
   readonly claimsOf: (component: Component) => readonly Claim[];
   readonly overridesOf: (component: Component) => ComponentParameter | undefined;
   readonly serviceNamed: (name: string) => Service | undefined;
+  readonly backupNamed: (name: string) => Backup | undefined;
+  readonly backupPolicies: () => readonly BackupPolicy[];
 }
 
 export interface Item extends ProgressDetail {
@@ -68,6 +78,8 @@ export interface Operation {
   readonly undoesTimeout?: boolean;
   /** The other shards get the edits only once the first has succeeded with them. */
   readonly triesOneShard?: boolean;
+  /** The Cluster to make, for a type that names one which is not there yet. */
+  found?(context: Context, request: OpsRequest): Checked<Cluster>;
   /** Checks the request and works out absolute values, so that writing them twice changes nothing. Pure. */
   plan(scene: Scene): Checked<Edit[]>;
   /** Problems that only the API server can tell of. It changes nothing. */

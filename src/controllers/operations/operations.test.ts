@@ -17,7 +17,9 @@ const instances = (...ordinals) => pods(...ordinals).map((name) => ({ name }));
 
 describe('a bad request fails before anything changes, and says why', () => {
   test.each([
-    [{ type: 'Backup' }, 'spec.type: Backup is not supported'],
+    [{ type: 'Backup' }, 'spec.backup: Cluster db has no BackupPolicy'],
+    [{ type: 'Backup', backup: { parentBackupName: 'b' } }, 'parentBackupName: not supported'],
+    [{ type: 'Restore', restore: { backupName: 'b' } }, 'there is already a Cluster db'],
     [{ type: 'Restart' }, 'spec.restart: list at least one'],
     [restart({ stop: [{ componentName: 'zk' }] }), 'spec.stop: is for Stop, not Restart'],
     [restart({ restart: [{ componentName: 'z' }] }), 'restart[0].componentName: there is no component "z"; choose zk'],

@@ -12,6 +12,8 @@ export interface Step {
   readonly status?: OpsRequestStatus;
   /** Takes the request's wishes off these Components, although it has not ended. */
   readonly withdraws?: readonly string[];
+  /** Makes the Cluster that the request names. */
+  readonly founds?: boolean;
   /** Deletes the request. */
   readonly expired?: boolean;
   /** When to look again, even if nothing changes. */
