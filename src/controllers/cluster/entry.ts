@@ -39,6 +39,9 @@ export function resolveEntry(
   if (!chosen.ok) return chosen;
 
   const { offer, release } = chosen.value;
+  const source = offer.definition.metadata.annotations?.[ANNOTATION.translatedFrom];
+  if (source && source !== setting.cluster.metadata.annotations?.[ANNOTATION.translatedFrom])
+    return invalid(`componentDef: ${offer.definition.metadata.name} runs only under a ${source}; write one of those`);
   const resolved = resolveComponent(
     componentOf(setting, spec, offer.definition.metadata.name, release.serviceVersion),
     catalogue,

@@ -10,9 +10,11 @@ sources:
   records:
     type: file
     include: ['${LOG_DIR}/*/*.log4j.xml']
+    # A record's first line names only its logger. The second has its time, which tells a new file from the last one.
+    fingerprint: { strategy: checksum, ignored_header_bytes: 0, lines: 2 }
     multiline:
-      start_pattern: '^<log4j:'
-      condition_pattern: '^<log4j:'
+      start_pattern: '^<log4j:event'
+      condition_pattern: '^<log4j:event'
       mode: halt_before
       timeout_ms: 1000
 

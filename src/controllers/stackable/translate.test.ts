@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { readConfig } from '../../config/edit.ts';
+import { resolveCluster } from '../cluster/resolve.ts';
 import { catalogueOf } from '../definitions/catalogue.ts';
 import { merged } from '../merge.ts';
 import { renderCluster } from '../render.ts';
@@ -16,13 +17,17 @@ const CLASSES = {
   ldap: object('ldap', { provider: { ldap: { hostname: 'x' } } }),
 };
 
-function judge({ role = {}, group = {}, groups = {}, ...spec } = {}, { name = 'zk', ...referents } = {}, existing) {
+function judge(
+  { role = {}, group = {}, groups = {}, ...spec } = {},
+  { name = 'zk', annotations, ...referents } = {},
+  existing,
+) {
   const servers = { ...role, roleGroups: { a: { replicas: 3, ...group }, ...groups } };
   return judgeZookeeper(
     {
       apiVersion: 'zookeeper.stackable.tech/v1alpha1',
       kind: 'ZookeeperCluster',
-      metadata: { name, namespace: 'demo', uid: 'uid' },
+      metadata: { name, namespace: 'demo', uid: 'uid', annotations },
       spec: { image: { productVersion: '3.9.5' }, servers, ...spec },
     },
     {
@@ -236,6 +241,27 @@ test.each([
 test("a long group's name is cut, and ends in a digest", () => {
   const { pod } = made({ group: { replicas: 0 }, groups: { ['g'.repeat(50)]: {} } });
   expect(pod.metadata.name).toMatch(/^zk-server-g{35}-[0-9a-f]{6}-0$/);
+});
+
+describe('a restore', () => {
+  const from = (reference, cluster) => ({ annotations: { 'keelson.dev/restore-from': reference }, cluster });
+
+  test('is of the Backup that the annotation names, for as long as that is there', () => {
+    const { cluster } = made({}, from('other/nightly'));
+    expect(cluster.spec.restore.source).toMatchObject({ namespace: 'other', name: 'nightly' });
+    expect(made({}, from('other/nightly', cluster)).cluster).toEqual(cluster);
+    expect(made({}, { cluster }).cluster.spec.restore).toBeUndefined();
+  });
+  test('cannot be asked of a cluster that runs, or of what is not a name', () => {
+    expect(judge({}, from('nightly', made().cluster)).problems).toEqual([expect.stringContaining('cannot be added')]);
+    expect(judge({}, from('a/b/c')).problems).toEqual([expect.stringContaining('write the name of a Backup')]);
+  });
+  test("into a copy of the Cluster is refused, as that would lack the groups' files and Services", () => {
+    const copy = { ...made().cluster, metadata: { name: 'copy', namespace: 'demo' } };
+    expect(resolveCluster(copy, catalogue).problems).toEqual([
+      expect.stringContaining('runs only under a ZookeeperCluster'),
+    ]);
+  });
 });
 
 describe('a running cluster', () => {

@@ -19,6 +19,7 @@ import { dependenciesOf, loggingProblems } from './logging.ts';
 import { accountName, GROUP_LABEL, headOf, MAX_CLUSTER_NAME, ROLE, stackableLabels } from './metadata.ts';
 import { overridden, overrideProblems, overridesFor } from './object-overrides.ts';
 import { DEFAULT_LISTENER, groupObjectsOf, LISTENERS, roleObjectsOf } from './objects.ts';
+import { restoreOf } from './restore.ts';
 import { type Authority, type Classes, type Security, securityOf } from './security.ts';
 import { podTemplateProblems, templateOf } from './template.ts';
 
@@ -51,8 +52,12 @@ export function translate(zookeeper: ZookeeperCluster, referents: Referents): Ch
   if (!parsed.ok) return parsed;
   const groups = groupsOf(withKeptGroups(zookeeper, referents));
   const security = securityOf(zookeeper, referents);
-  const problems = [...problemsOf(zookeeper, groups, referents), ...(security.ok ? [] : security.problems)];
-  if (!security.ok || problems.length > 0) return invalid(...new Set(problems));
+  const restore = restoreOf(zookeeper, referents.cluster);
+  const problems = [
+    ...problemsOf(zookeeper, groups, referents),
+    ...[security, restore].flatMap((checked) => (checked.ok ? [] : checked.problems)),
+  ];
+  if (!security.ok || !restore.ok || problems.length > 0) return invalid(...new Set(problems));
 
   const { objectOverrides } = zookeeper.spec;
   const wanted = groups.reduce((sum, { replicas }) => sum + replicas, 0);
@@ -83,7 +88,7 @@ export function translate(zookeeper: ZookeeperCluster, referents: Referents): Ch
   const departing = departingOf(templates, referents);
   const { server, quorum } = security.value;
   return valid({
-    cluster: clusterOf(zookeeper, {
+    cluster: clusterOf(zookeeper, restore.value, {
       replicas: wanted,
       instances: [...templates, ...departing],
       tls: server !== undefined,
@@ -197,7 +202,11 @@ function issuerOf({ secret, maxCertificateLifetime }: Authority, groups: readonl
   return { name: 'KubeBlocks', authorityRef: secret, lifetime };
 }
 
-function clusterOf(zookeeper: ZookeeperCluster, fields: Partial<ComponentSpec>): Cluster {
+function clusterOf(
+  zookeeper: ZookeeperCluster,
+  restore: Cluster['spec']['restore'],
+  fields: Partial<ComponentSpec>,
+): Cluster {
   const { name } = zookeeper.metadata;
   const { image, clusterOperation } = zookeeper.spec;
   const head = headOf(Cluster, zookeeper, name, stackableLabels(name));
@@ -218,6 +227,6 @@ function clusterOf(zookeeper: ZookeeperCluster, fields: Partial<ComponentSpec>):
   return {
     ...head,
     metadata: { ...head.metadata, annotations: { [ANNOTATION.translatedFrom]: zookeeper.kind } },
-    spec: { terminationPolicy: 'Delete', componentSpecs: [component] },
+    spec: { terminationPolicy: 'Delete', componentSpecs: [component], restore },
   };
 }

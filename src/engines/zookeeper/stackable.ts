@@ -98,10 +98,6 @@ export const stackableZookeeper: Engine = {
     },
   },
   environment: (pod) => (pod.container === SERVER.container.name ? zookeeper.environment(pod) : []),
-  check: (pod) =>
-    pod.certificates?.includes('peer')
-      ? zookeeper.check(pod)
-      : ['componentDef: this one is for a ZookeeperCluster; use zookeeper'],
   // Servers always talk TLS to each other, so they can change what they serve to clients one by one.
   tls: { reloads: true, togglesLive: true },
   connect: (link) => connect(link, STACKABLE.securePort),
