@@ -4,10 +4,19 @@ import type { Line } from './task.ts';
 
 export class Progress {
   #now: { doing: string; bytes: number; of?: number } = { doing: 'Starting', bytes: 0 };
+  /** Whether it waits for a server, and so is not expected to count any. */
+  isAside = false;
 
   begin(doing: string, of?: number): Meter {
     const stage = (this.#now = { doing, bytes: 0, of });
     return (bytes) => void (stage.bytes += bytes);
+  }
+
+  /** Goes back to the present stage afterwards. */
+  async aside(doing: string, work: Promise<unknown>): Promise<unknown> {
+    const stage = this.#now;
+    [this.#now, this.isAside] = [{ ...stage, doing }, true];
+    return work.finally(() => ([this.#now, this.isAside] = [stage, false]));
   }
 
   get now(): NonNullable<Line['progress']> {

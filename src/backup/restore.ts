@@ -41,7 +41,7 @@ async function verifiedPart({ part: index, checksum, path }: Restoration, folder
     if (!file) throw new Hopeless(`the backup has no file ${name}`);
     return folder.read(file, writing);
   };
-  return { index, details: part.details, files: [...files.keys()], read };
+  return { index, details: part.details, files: [...files.keys()], read, patiently: progress.aside.bind(progress) };
 }
 
 /** Files get their real names only once all are written, and nothing is removed but what this same restore left unfinished. */

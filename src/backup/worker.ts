@@ -34,7 +34,8 @@ function watchOver(progress: Progress, print: (line: Line) => void): Promise<nev
         [last, idleSeconds] = [JSON.stringify(now), 0];
         print({ progress: now });
       }
-      if (++idleSeconds > STALL_SECONDS) reject(new Error(`no data has moved for ${STALL_SECONDS / 60} minutes`));
+      if (!progress.isAside && ++idleSeconds > STALL_SECONDS)
+        reject(new Error(`no data has moved for ${STALL_SECONDS / 60} minutes`));
     }, 1000);
     process.once('SIGTERM', () => reject(new Error('its pod was told to stop')));
   });

@@ -47,6 +47,8 @@ export interface StoredPart {
   readonly details: Details;
   readonly files: readonly string[];
   readonly read: (file: string) => AsyncIterable<Buffer>;
+  /** Waits for work that moves no data, without that counting as a stall. */
+  readonly patiently: (doing: string, work: Promise<unknown>) => Promise<unknown>;
 }
 
 /** Trying again would end the same way. */
@@ -68,7 +70,7 @@ export interface Archivist<R extends Report = Report> {
   readonly methods: readonly [string, ...string[]];
   /** What moment the data is from, for users to read. */
   readonly consistency: string;
-  /** The claims that `save` reads, on the member's node, and that `fill` writes. The first is required. */
+  /** The claims that `save` reads, on the member's node, and that `fill` writes. The first, if any, is required. */
   readonly claims: readonly string[];
   readonly readsClaims?: boolean;
   /** Whose volumes `fill` is run on. If absent, `load` is run once the group serves. */

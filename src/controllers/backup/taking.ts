@@ -1,11 +1,11 @@
 // Brings a Backup from New to Completed.
 import { type Backup, BackupPolicy, Cluster } from '../../api/kinds.ts';
-import { summarise } from '../../api/problems.ts';
+import { choices, summarise } from '../../api/problems.ts';
 import { keyIn } from '../../backup/shelf.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context } from '../controller.ts';
 import { completedStatus, describe, runningStatus, update } from './backup-status.ts';
-import { holdersOf, isGoing } from './holders.ts';
+import { archivedOf, holdersOf, isGoing } from './holders.ts';
 import { noBackups, notOffered } from './methods.ts';
 import { policyName } from './policies.ts';
 import { reach } from './repositories.ts';
@@ -84,8 +84,15 @@ async function begin(context: Context, backup: Backup, target: Target, task: Ass
 function whyNoPolicy(context: Context, namespace: string | undefined, name: string): Obstacle {
   for (const cluster of context.store.cache(Cluster).list()) {
     if (cluster.metadata.namespace !== namespace || !name.startsWith(cluster.metadata.name)) continue;
-    const holder = holdersOf(context, cluster).find((one) => policyName(cluster, one) === name);
-    if (holder?.engine && !holder.engine.archivist) return fail(noBackups(holder.name, holder.engine.name));
+    const holders = holdersOf(context, cluster);
+    const holder = holders.find((one) => policyName(cluster, one) === name);
+    if (!holder?.engine || holder.engine.archivist) continue;
+    const others = holders.filter(archivedOf).map((one) => policyName(cluster, one));
+    return fail(
+      others.length > 0
+        ? `spec.backupPolicyName: ${holder.name} has no backups of its own; ${choices(others)}`
+        : noBackups(holder.name, holder.engine.name),
+    );
   }
   return waitFor(`there is no BackupPolicy ${name}`);
 }

@@ -20,6 +20,10 @@ export const OPERATOR = {
   passwordFor: (key: string): string => createHmac('sha256', key).update('mongos').digest('hex'),
 };
 
+/** Keelson's own collection in `admin`, and the note there that says until when a backup has stopped the balancer. */
+export const BOOKKEEPING = 'keelson';
+export const BALANCER_PAUSE = { _id: 'balancer pause' };
+
 export const addressOf = ({ host }: Member): string => `${host}:${PORT}`;
 
 export async function reach(dial: Link['dial'], group: Group, pod: Pod, signal: AbortSignal): Promise<Connection> {
@@ -30,9 +34,17 @@ export async function reach(dial: Link['dial'], group: Group, pod: Pod, signal: 
 }
 
 export async function logIn(dial: Link['dial'], group: Group, pod: Pod, signal: AbortSignal): Promise<Connection> {
+  return authenticate(await reach(dial, group, pod, signal), group.accounts, signal);
+}
+
+/** Closes the connection if it fails. */
+export async function authenticate(
+  connection: Connection,
+  accounts: Group['accounts'],
+  signal: AbortSignal,
+): Promise<Connection> {
   // A server that has not restarted since the key changed knows only the former one.
-  const { password = '', formerPassword = password } = group.accounts[KEY] ?? {};
-  const connection = await reach(dial, group, pod, signal);
+  const { password = '', formerPassword = password } = accounts[KEY] ?? {};
   try {
     const { msg } = await connection.run<{ msg?: string }>({ hello: 1 }, signal);
     const loginOf = (key: string): Login =>

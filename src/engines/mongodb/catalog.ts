@@ -1,4 +1,5 @@
 // What the config servers know of the shards, and of what is left on those that are being emptied.
+import { BALANCER_PAUSE, BOOKKEEPING } from './access.ts';
 import type { Connection } from './connection.ts';
 
 export interface Remains {
@@ -19,7 +20,11 @@ export interface Catalog {
   /** By name. Only a shard that is draining has remains. */
   readonly shards: ReadonlyMap<string, { readonly remains?: Remains }>;
   readonly balancer: 'on' | 'off' | 'windowed';
+  /** Set while the balancer is stopped for a backup, or was. */
+  readonly pause?: 'held' | 'lapsed';
 }
+
+export const LAPSED_PAUSE = { ...BALANCER_PAUSE, $expr: { $lt: ['$until', '$$NOW'] } };
 
 /** Only what a majority of the config servers has can be acted on. */
 const COMMITTED = { readConcern: { level: 'majority' }, $db: 'config' };
@@ -33,12 +38,17 @@ export async function readCatalog(connection: Connection, signal: AbortSignal): 
   const [balancer] = await find<{ stopped?: boolean; mode?: string; activeWindow?: object }>('settings', {
     _id: 'balancer',
   });
+  const [pause] = await connection.list<{ lapsed: boolean }>(
+    { find: BOOKKEEPING, filter: BALANCER_PAUSE, projection: { lapsed: LAPSED_PAUSE.$expr } },
+    signal,
+  );
   const shards = new Map<string, { remains?: Remains }>();
   for (const { _id: name, draining } of await find<{ _id: string; draining?: boolean }>('shards'))
     shards.set(name, draining ? { remains: await readRemains(connection, name, signal) } : {});
   return {
     clusterId: version?.clusterId?.toHexString(),
     shards,
+    pause: pause && (pause.lapsed ? 'lapsed' : 'held'),
     balancer: balancer?.stopped || balancer?.mode === 'off' ? 'off' : balancer?.activeWindow ? 'windowed' : 'on',
   };
 }

@@ -24,6 +24,18 @@ interface Batch<T> {
   readonly cursor: { readonly id: number | Bson.Long; readonly firstBatch?: T[]; readonly nextBatch?: T[] };
 }
 
+interface Raw {
+  readonly documents?: Buffer;
+  readonly decodesBatch?: boolean;
+}
+
+/** A section of kind 1: its length, the field that it stands for, and the documents. */
+function sequenceOf(documents: Buffer): Buffer[] {
+  const head = Buffer.from('\x01\0\0\0\0documents\0');
+  head.writeInt32LE(head.length - 1 + documents.length, 1);
+  return [head, documents];
+}
+
 /** The server's own refusal. Any other error leaves it open whether the command took effect. */
 export class ServerError extends Error {
   readonly codeName: string;
@@ -55,14 +67,22 @@ export class Connection {
 
   /** Runs in `admin` unless the command has a `$db`. An abort closes the connection, as its answer would come out of turn. */
   async run<T = unknown>(command: Command, signal: AbortSignal): Promise<T> {
+    return (await this.runRaw<T>(command, signal, { decodesBatch: true })).answer;
+  }
+
+  /** Also gives the answer as it came. `documents` are an insert's, already encoded. */
+  async runRaw<T>(command: Command, signal: AbortSignal, { documents, decodesBatch }: Raw = {}) {
     const body = this.#bson.serialize({ ...command, $db: command.$db ?? 'admin' }, { ignoreUndefined: true });
     const head = Buffer.alloc(BODY_OFFSET);
-    head.writeInt32LE(BODY_OFFSET + body.length, 0);
-    head.writeInt32LE(OP_MSG, 12);
-    const answer: Answer = this.#bson.deserialize(await this.#exchange(Buffer.concat([head, body]), signal));
+    const request = Buffer.concat([head, body, ...(documents ? sequenceOf(documents) : [])]);
+    request.writeInt32LE(request.length, 0);
+    request.writeInt32LE(OP_MSG, 12);
+    const bytes = await this.#exchange(request, signal);
+    const fieldsAsRaw = decodesBatch ? undefined : { firstBatch: true, nextBatch: true };
+    const answer: Answer = this.#bson.deserialize(bytes, { fieldsAsRaw });
     const failure = answer.ok === 1 ? (answer.writeErrors?.[0] ?? answer.writeConcernError) : answer;
     if (failure) throw new ServerError(failure);
-    return answer as T;
+    return { answer: answer as T, bytes };
   }
 
   /** All that a `find` or an `aggregate` returns. */

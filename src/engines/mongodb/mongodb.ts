@@ -3,6 +3,7 @@ import type { EnvVar } from '../../api/core.ts';
 import { amountOf } from '../../api/quantity.ts';
 import type { Engine, Group } from '../engine.ts';
 import { KEY, PORT, ROOT } from './access.ts';
+import { ARCHIVISTS } from './backup.ts';
 import { CONFIG, definitionsOf, file, programOf } from './definitions.ts';
 import { connect } from './driver.ts';
 import { ENGINE, type Part, problemsAmong } from './parts.ts';
@@ -44,6 +45,7 @@ function engineFor(part: Part): Engine {
     checkAmong: problemsAmong,
     connect: (link) => connect(link, part),
     client: (words) => ['bash', '/keelson/config/shell.sh', ...words],
+    archivist: ARCHIVISTS[part],
     shard: part === 'shard' ? shard : undefined,
   };
 }

@@ -4,8 +4,8 @@ import { hash } from 'node:crypto';
 import { listOf } from '../../api/problems.ts';
 import { done, type Group, type Link, type Member, type Peer, wait } from '../engine.ts';
 import type { Holding, Shard, Sharder } from '../sharder.ts';
-import { addressOf } from './access.ts';
-import type { Catalog, Remains } from './catalog.ts';
+import { addressOf, BOOKKEEPING } from './access.ts';
+import { type Catalog, LAPSED_PAUSE, type Remains } from './catalog.ts';
 import { type Command, isServerError } from './connection.ts';
 import { firstOf, moveOf, type Order, type Plan, send } from './plan.ts';
 import { ENGINE } from './parts.ts';
@@ -42,6 +42,7 @@ export function planShards(shards: Shards, peers: Peers): Plan {
   if (!config?.catalog) return wait('Waiting for the config servers to have a primary');
   if (!routers || !router) return wait('Waiting for a mongos');
   const sharded = { shards, config, catalog: config.catalog, routers, router };
+  if (config.catalog.pause === 'lapsed') return planResume(sharded);
 
   // Nothing is emptied before all that can receive it are there.
   const joining = firstOf(...shards.filter(({ fate }) => fate === 'stay').map((shard) => planStay(sharded, shard)));
@@ -58,6 +59,12 @@ const order = ({ router }: Sharded, message: string, command: Command): Order =>
   command,
   ...router,
 });
+
+function planResume(sharded: Sharded): Plan {
+  const forget = { delete: BOOKKEEPING, deletes: [{ q: LAPSED_PAUSE, limit: 1 }] };
+  const command = sharded.catalog.balancer === 'off' ? { balancerStart: 1 } : forget;
+  return order(sharded, 'Starting the balancer after a backup', command);
+}
 
 function planStay(sharded: Sharded, { group, reports }: Shard<ServerReport>): Plan {
   const { name } = group;
@@ -106,8 +113,9 @@ function planLeave(sharded: Sharded, { group: { name }, fate }: Shard<ServerRepo
   return order(sharded, `Completing the removal of ${name}`, { removeShard: name });
 }
 
-function whyChunksStay({ balancer }: Catalog, shard: string, { jumbo, unbalanced }: Remains): string {
+function whyChunksStay({ balancer, pause }: Catalog, shard: string, { jumbo, unbalanced }: Remains): string {
   const some = (names: readonly string[]) => listOf(names.slice(0, 3), 'and');
+  if (pause) return 'Waiting for the balancer, which a backup has stopped';
   if (balancer === 'off') return `The balancer is stopped, so no chunk leaves ${shard}; run sh.startBalancer()`;
   if (jumbo.length > 0)
     return `A jumbo chunk of ${some(jumbo)} cannot leave ${shard}; split it or clear its flag, or move it with moveRange and forceJumbo`;

@@ -9,7 +9,7 @@ import type { ReplicaSet } from './replica-set.ts';
 export function planUsers(set: ReplicaSet, part: Part): Plan {
   const { [ROOT]: root, [KEY]: key } = set.group.accounts;
   if (!root || !key) return done;
-  const planUser = (name: string, password: string, role: string): Plan => {
+  const planUser = (name: string, password: string, roles: string[]): Plan => {
     // The user carries a mark of the password that it was given. Without the key, the mark is no help in guessing it.
     const stamp = createHmac('sha256', key.password).update(password).digest('base64');
     if (set.users[name] === stamp) return done;
@@ -17,7 +17,7 @@ export function planUsers(set: ReplicaSet, part: Part): Plan {
     const command = {
       [exists ? 'updateUser' : 'createUser']: name,
       pwd: password,
-      roles: exists ? undefined : [role],
+      roles: exists ? undefined : roles,
       customData: { keelson: stamp },
       writeConcern: { w: 'majority' },
     };
@@ -25,7 +25,9 @@ export function planUsers(set: ReplicaSet, part: Part): Plan {
     return { kind: 'command', reason: 'Account', message, group: set.group, member: set.primary, command };
   };
   return firstOf(
-    part === 'config-server' ? planUser(OPERATOR.name, OPERATOR.passwordFor(key.password), 'clusterAdmin') : done,
-    planUser(ROOT, root.password, 'root'),
+    part === 'config-server'
+      ? planUser(OPERATOR.name, OPERATOR.passwordFor(key.password), ['clusterAdmin', 'readWrite', 'backup', 'restore'])
+      : done,
+    planUser(ROOT, root.password, ['root']),
   );
 }
