@@ -99,6 +99,6 @@ function withoutOperator(key: string, value: unknown): unknown {
   if (key === LABEL.managedBy) return 'benchmark';
   // This one keeps a node from clients until the operator admits it.
   if (key === 'hold.sh') return '';
-  if (key === 'password') return btoa('floor');
+  if (key === 'password') return btoa('benchmark');
   return key === 'ownerReferences' || key === 'preStop' ? undefined : value;
 }

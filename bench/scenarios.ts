@@ -4,6 +4,7 @@ import { messageOf } from '../src/api/problems.ts';
 import { client, createNamespace, deleteNamespace, uniqueName } from '../test/support/sandbox.ts';
 import type { BenchedEngine } from './engine.ts';
 import { hbase } from './engines/hbase.ts';
+import { mongodb } from './engines/mongodb.ts';
 import { valkey } from './engines/valkey.ts';
 import { zookeeper } from './engines/zookeeper.ts';
 import { fleet } from './fleet.ts';
@@ -15,7 +16,7 @@ import type { Result } from './report.ts';
 import { running } from './running.ts';
 import { simulatedFleet } from './simulated.ts';
 
-const ENGINES: Readonly<Record<string, BenchedEngine>> = { zookeeper, valkey };
+const ENGINES: Readonly<Record<string, BenchedEngine>> = { zookeeper, valkey, mongodb };
 
 /** The fleet is last, as its removal keeps the API server busy for a while. */
 const SCENARIOS: readonly { rows: number[]; scenario: Scenario; firstEngineOnly?: boolean }[] = [
