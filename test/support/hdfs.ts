@@ -8,7 +8,8 @@ import { eventually } from './wait.ts';
 export const HDFS = 'hdfs://namenode:8020';
 
 /** Without the optimising compiler and the verifier, these large programs start in far less CPU time. */
-export const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-BytecodeVerificationRemote';
+export const QUICK_JVM =
+  '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote';
 
 const SETTINGS = Object.entries({
   'fs.defaultFS': HDFS,
@@ -25,6 +26,8 @@ function podOf(namespace: string, name: string, script: string): Pod {
     { name: 'HADOOP_OPTS', value: QUICK_JVM },
     { name: 'HADOOP_HEAPSIZE_MAX', value: '256m' },
   ];
+  // A pod that asks for nothing gets almost no processor time beside those that do.
+  const resources = { limits: { memory: '512Mi' } };
   return {
     apiVersion: 'v1',
     kind: 'Pod',
@@ -32,7 +35,7 @@ function podOf(namespace: string, name: string, script: string): Pod {
     spec: {
       ...pod,
       terminationGracePeriodSeconds: 1,
-      containers: [{ ...container, name, image: 'docker.io/apache/hadoop:3.4.2', command, env }],
+      containers: [{ ...container, name, image: 'docker.io/apache/hadoop:3.4.2', command, env, resources }],
     },
   };
 }

@@ -1,6 +1,7 @@
 // Follows HBase's own election of the active master, and has that master step down when it must.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Pod } from '../../api/core.ts';
+import { isReady } from '../../api/pod-state.ts';
 import { done, type Driver, type Group, type Link, type Member, type Move, type Reports, wait } from '../engine.ts';
 import { Client, tolerate } from './client.ts';
 import { MASTER } from './daemons.ts';
@@ -28,7 +29,9 @@ export function connectMasters({ dial, changed }: Link): Driver<MasterReport> {
   async function ask(pod: Pod, { members }: Group, signal: AbortSignal): Promise<Omit<MasterReport, 'steady'>> {
     const roster = await client.roster(pod, signal).catch(tolerate(...NOT_ACTIVE));
     if (roster) return { role: 'active', live: roster.live.map(({ host }) => host).toSorted() };
-    const follows = (await client.activeMaster(pod, signal).catch(tolerate(...NOT_ACTIVE)))?.host;
+    // Early in its start a master fails on this question, with a stack trace in its log each time.
+    if (!isReady(pod)) return {};
+    const follows = (await client.activeMaster(pod, signal).catch(tolerate('IOException', ...NOT_ACTIVE)))?.host;
     const own = members.find(({ name }) => name === pod.metadata.name)?.host;
     return follows && follows !== own ? { role: 'standby', follows } : {};
   }
