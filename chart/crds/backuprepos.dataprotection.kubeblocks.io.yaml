@@ -146,7 +146,6 @@ spec:
                         - IfNotPresent
                         - Never
                     pullSecrets:
-                      readOnly: true
                       type: array
                       items:
                         type: string

@@ -79,7 +79,7 @@ export const backupRepoSchema = resource(
       .strictObject({
         name: z.string(),
         pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']).optional(),
-        pullSecrets: z.array(z.string()).readonly().optional(),
+        pullSecrets: z.array(z.string()).optional(),
       })
       .optional()
       .describe('The image of the Jobs that read and write it.'),

@@ -16,7 +16,7 @@ export const Job = defineKind<Job>('batch/v1', 'Job', 'jobs');
 export interface Image {
   readonly name: string;
   readonly pullPolicy?: Container['imagePullPolicy'];
-  readonly pullSecrets?: readonly string[];
+  readonly pullSecrets?: string[];
 }
 
 export interface Plan {
