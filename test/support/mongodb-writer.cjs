@@ -13,7 +13,7 @@ const client = new MongoClient(url, {
 async function write() {
   for (let count = 0; ; count++) {
     const collection = collections[count % collections.length];
-    const key = `${collection}/${process.env.HOSTNAME}/${count}`;
+    const key = `${collection}/${count % 9}/${process.env.HOSTNAME}/${count}`;
     try {
       await client.db('app').collection(collection).insertOne({ _id: key });
       console.log(`ack ${key} ${Date.now()}`);

@@ -10,7 +10,12 @@ import { startWriter, type Write, type Writer } from './writer.ts';
 
 const VERSION = '8.0.17';
 /** The stand-in's mongosh has the driver among its packages, which starts in a fraction of the shell's time. */
-const NODE = ['env', 'NODE_PATH=/usr/lib/mongosh/node_modules', '/usr/lib/mongosh/bin/node'];
+const NODE = [
+  'env',
+  'NODE_PATH=/usr/lib/mongosh/node_modules',
+  '/usr/lib/mongosh/bin/node',
+  '--openssl-config=/dev/null',
+];
 
 const server = { serviceVersion: VERSION, resources: { limits: { memory: '512Mi' } } };
 const stored = { ...server, volumeClaimTemplates: [claimTemplate('data')] };

@@ -37,6 +37,9 @@ const shellLayer: Layer = {
   },
 };
 
+/** This Node looks for OpenSSL's settings where it was installed on the host, and stops if it may not. */
+const NODE = `${SHELL.home}/bin/node --openssl-config=/dev/null --no-warnings`;
+
 const scripts = filesLayer('mongo-scripts', {
   user: { name: 'mongodb', id: 999, directories: ['/data/db', '/data/configdb'] },
   files: {
@@ -44,7 +47,7 @@ const scripts = filesLayer('mongo-scripts', {
       new URL('./stand-in-mongo-entrypoint.sh', import.meta.url),
       'utf8',
     ),
-    '/usr/bin/mongosh': `#!/bin/sh\nexec ${SHELL.home}/bin/node --no-warnings ${SHELL.home}/node_modules/.bin/mongosh "$@"\n`,
+    '/usr/bin/mongosh': `#!/bin/sh\nexec ${NODE} ${SHELL.home}/node_modules/.bin/mongosh "$@"\n`,
   },
 });
 
