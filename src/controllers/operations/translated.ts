@@ -16,7 +16,10 @@ const EDITING: readonly string[] = [
 
 export function whyNotOnTranslation({ cluster: { metadata }, request: { spec } }: Scene): string | undefined {
   const source = metadata.annotations?.[ANNOTATION.translatedFrom];
-  return source && EDITING.includes(spec.type)
-    ? `spec.type: ${spec.type} would edit a Cluster that follows ${source} ${metadata.name}; edit the ${source} instead`
+  if (!source) return undefined;
+  const harm = `would edit a Cluster that follows ${source} ${metadata.name}`;
+  if (EDITING.includes(spec.type)) return `spec.type: ${spec.type} ${harm}; edit the ${source} instead`;
+  return spec.rebuildFrom?.some(({ inPlace }) => !inPlace)
+    ? `spec.rebuildFrom: replacing a member ${harm}; set inPlace`
     : undefined;
 }
