@@ -2,9 +2,10 @@
 import { type Action, selectorOf } from '../../api/actions.ts';
 import type { Pod } from '../../api/core.ts';
 import { isReady } from '../../api/pod-state.ts';
+import { lastWords, type Variables } from '../../kube/shell.ts';
 import type { Call, Group, Member, View } from '../engine.ts';
 import { containerFor, hiddenName, layoutOf, runningIn } from './pod.ts';
-import type { Environment, Variables } from './shell.ts';
+import type { Environment } from './shell.ts';
 
 export interface Scene {
   readonly group: Group;
@@ -83,20 +84,13 @@ export function targetsOf(scene: Scene, call: Call): Target[] | string {
   return idle ? `${idle.name} to start` : members.filter((member) => canRun(member, call));
 }
 
-/** The last words of a script, fit for a status: without the shell's trace, and without any password that is known. */
+/** The last words of a script, without any password that the group or its peers know. */
 export function lastWordsOf(output: string, group: Group): string {
   const groups = [group, ...group.peers.flatMap(({ heard }) => heard?.group ?? [])];
   const secrets = groups
     .flatMap(({ accounts, references = {} }) => [...Object.values(accounts), ...Object.values(references)])
     .flatMap(({ password }) => password || []);
-  return secrets
-    .reduce((text, secret) => text.replaceAll(secret, '***'), output)
-    .split('\n')
-    .map((line) => line.trim())
-    .filter((line) => line !== '' && !line.startsWith('+'))
-    .slice(-3)
-    .join(' ')
-    .slice(-400);
+  return lastWords(output, secrets);
 }
 
 export function describeExit(code: number, seconds: number, output: string, group: Group): string {

@@ -2,10 +2,11 @@
 import { Readable, type Writable } from 'node:stream';
 import { secondsOf } from '../../api/actions.ts';
 import type { PodAccess } from '../../kube/pod-access.ts';
+import { Excerpt, quote, shellFor } from '../../kube/shell.ts';
 import type { Call, Group } from '../engine.ts';
 import { ActionFailed, commandOf, describeExit, environmentOf, type Target } from './call.ts';
 import { containerFor, JOBS } from './pod.ts';
-import { Excerpt, lineOf, quote, shellFor } from './shell.ts';
+import { lineOf } from './shell.ts';
 
 /** On top of the job's own time, which the pod enforces. This only guards against a connection that has gone silent. */
 const SLACK_SECONDS = 30;

@@ -4,11 +4,11 @@ import { type IncomingMessage, request } from 'node:http';
 import { finished } from 'node:stream/promises';
 import { connect } from 'node:tls';
 import { renderTemplate } from '../../config/templates/render.ts';
+import { Excerpt, type Variables } from '../../kube/shell.ts';
 import type { Group } from '../engine.ts';
 import { ActionFailed, lastWordsOf } from './call.ts';
 import type { Job } from './job.ts';
 import { layoutOf } from './pod.ts';
-import { Excerpt, type Variables } from './shell.ts';
 
 /** The `vars` that name the component's own accounts. A command finds these in its container. */
 function credentialsOf({ definition, accounts }: Group): Variables {

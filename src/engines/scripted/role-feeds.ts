@@ -3,11 +3,12 @@ import { PassThrough, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Probe } from '../../api/actions.ts';
 import { messageOf } from '../../api/problems.ts';
+import { Excerpt, shellFor } from '../../kube/shell.ts';
 import { commandOf, describeExit, environmentOf } from './call.ts';
 import type { Job } from './job.ts';
 import { containerFor } from './pod.ts';
 import { sendRequest } from './request.ts';
-import { Excerpt, lineOf, shellFor } from './shell.ts';
+import { lineOf } from './shell.ts';
 
 const DEFAULT_PERIOD_SECONDS = 60;
 const LONGEST_RECORD = 64 * 1024;

@@ -2,11 +2,11 @@
 import { PassThrough } from 'node:stream';
 import { isDefined } from '../../api/actions.ts';
 import type { PodAccess } from '../../kube/pod-access.ts';
+import { Excerpt } from '../../kube/shell.ts';
 import { type Call, done, type Member, type Move, wait } from '../engine.ts';
 import { canRun, type Scene, type Target, targetsOf } from './call.ts';
 import { streamJob } from './job.ts';
 import { LOADED, LOADER } from './pod.ts';
-import { Excerpt } from './shell.ts';
 import { actionsOf } from './tasks.ts';
 
 const RELEASE_MS = 30_000;

@@ -1,10 +1,11 @@
 // Makes one attempt at a custom action, in a pod of its own or in a member's container, and says how it stands.
-import { Readable, Writable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { Pod } from '../../../api/core.ts';
 import { failureOf } from '../../../api/pod-state.ts';
 import { messageOf } from '../../../api/problems.ts';
 import type { Client } from '../../../kube/client.ts';
 import { exec } from '../../../kube/exec.ts';
+import { Excerpt, exportsOf, lastWords, lineFor, quote, shellFor } from '../../../kube/shell.ts';
 import { digest } from '../../digest.ts';
 import type { Store } from '../../store.ts';
 import { parametersOf } from './check.ts';
@@ -13,8 +14,6 @@ import { contextOf, type Task, workloadPodOf } from './workload.ts';
 export type Standing =
   | { readonly kind: 'succeeded' }
   | { readonly kind: 'running' | 'failed'; readonly message: string };
-
-const KEPT_OUTPUT = 500;
 
 export function attemptName({ scene: { request }, entry, action, member }: Task, attempt: number): string {
   const { name, uid } = request.metadata;
@@ -31,22 +30,17 @@ export async function attemptWorkload(store: Store, task: Task, name: string): P
   return { kind: 'running', message: `pod ${name} ${failureOf(pod) ?? `is ${phase?.toLowerCase() ?? 'pending'}`}` };
 }
 
-const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
-
-/** All of it travels on standard input, as the API server logs the arguments of an exec. */
 function scriptOf(task: Task): string {
   const { definition, entry, action } = task;
-  const variables = [...contextOf(task), ...parametersOf(definition, entry, action)].filter(
-    ({ value }) => value !== undefined,
+  const variables = new Map(
+    [...contextOf(task), ...parametersOf(definition, entry, action)].flatMap(({ name, value }) =>
+      value === undefined ? [] : [[name, value] as const],
+    ),
   );
-  const valueOf = (name: string) => variables.findLast((variable) => variable.name === name)?.value;
   const words = (action.exec?.command ?? []).map((word) =>
-    word.replaceAll(/\$\((\w+)\)/g, (whole, name: string) => valueOf(name) ?? whole),
+    word.replaceAll(/\$\((\w+)\)/g, (whole, name: string) => variables.get(name) ?? whole),
   );
-  const exports = variables
-    .filter(({ name }) => /^[A-Za-z_]\w*$/.test(name))
-    .map(({ name, value = '' }) => `export ${name}=${quote(value)}`);
-  return [...exports, `exec ${words.map(quote).join(' ')}`].join('\n');
+  return lineFor([...exportsOf(Object.fromEntries(variables)), `exec ${words.map(quote).join(' ')}`]);
 }
 
 /** One run of an exec action. Its outcome is only in memory. */
@@ -58,25 +52,15 @@ export class Command {
   constructor(client: Client, task: Task, { metadata, spec }: Pod) {
     const where = `the command in ${metadata.name}`;
     const container = task.action.exec?.containerName || spec?.containers[0]?.name;
-    const stdin = Readable.from([Buffer.from(scriptOf(task))]);
-    let said = '';
-    const stderr = new Writable({
-      write(chunk: Buffer, _, next) {
-        said = (said + chunk.toString()).slice(-KEPT_OUTPUT);
-        next();
-      },
-    });
+    const stderr = new Excerpt();
+    const send = async () => {
+      const stdin = Readable.from([Buffer.from(scriptOf(task))]);
+      return exec(client, metadata, { container, command: shellFor('custom'), stdin, stderr, signal: this.#abort.signal });
+    };
     this.standing = { kind: 'running', message: `${where} is running` };
     this.#run = async () => {
-      const command = ['sh', '-c', 'eval "$(cat)"'];
-      const failure = await exec(client, metadata, {
-        container,
-        command,
-        stdin,
-        stderr,
-        signal: this.#abort.signal,
-      }).then(
-        (code) => code && `exited with code ${code}: ${said.trim()}`,
+      const failure = await send().then(
+        (code) => code && `exited with code ${code}: ${lastWords(stderr.text)}`,
         (error: unknown) => `failed: ${messageOf(error)}`,
       );
       this.standing = failure ? { kind: 'failed', message: `${where} ${failure}` } : { kind: 'succeeded' };
