@@ -47,6 +47,22 @@ describe.skipIf(process.platform !== 'linux')('the scripted driver', () => {
     expect(db.read('log')).toBe('db-0 joins db-2.local\n');
   });
 
+  test('joins a newcomer that cannot become ready until it has joined', async () => {
+    const { db, setFates } = await running({ memberJoin });
+    setFates('stay', 'stay', 'stay', 'stay');
+    db.group.members[3].pod.status = { podIP: '127.0.0.1' };
+    expect(await db.settle()).toBeUndefined();
+    expect(db.read('log')).toBe('db-0 joins db-3.local\n');
+  });
+
+  test('holds a scale-in while there is no leader to take the member out, and says so', async () => {
+    const { db, setFates, counted } = await running({ memberLeave });
+    db.write('leader', 'nobody');
+    setFates('stay', 'leave', 'leave');
+    expect(await db.settle()).toBe('memberLeave is waiting for a member with the role leader');
+    expect([await counted('db-1'), await counted('db-2')]).toEqual([true, true]);
+  });
+
   test('lets a member go that never had an address, or that the user gives up on', async () => {
     const { db, setFates, counted } = await running({ memberJoin, memberLeave });
     setFates('stay', 'stay', 'leave', 'leave');

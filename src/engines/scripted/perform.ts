@@ -1,6 +1,7 @@
 // Carries one call of an action through to its end in a group: on each of its targets, with its retries and its time.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { secondsOf, selectorOf } from '../../api/actions.ts';
+import { ConnectionError, isApiError } from '../../kube/errors.ts';
 import { Fifo } from '../../kube/fifo.ts';
 import type { PodAccess } from '../../kube/pod-access.ts';
 import { allOf } from '../../kube/together.ts';
@@ -14,6 +15,7 @@ const FILES_PATIENCE_MS = 90_000;
 const LONGEST_POLL_MS = 10_000;
 /** Thousands of detached jobs may run at once, but the API server hears of only so many at a time. */
 const MOST_POLLS = 32;
+const MOST_LOST_POLLS = 10;
 
 let polls = 0;
 const waiting = new Fifo<() => void>();
@@ -57,9 +59,17 @@ async function runAttached(job: Job): Promise<void> {
   }
 }
 
+/** A call is tried again only once all its jobs have ended, and they may wait for this one. So a lost exchange is borne. */
 async function runDetached(job: Job, secondsLeft: () => number): Promise<void> {
-  for (let pause = 100; (await poll(job, 'start', secondsLeft)) !== 'succeeded'; pause *= 1.5)
+  for (let pause = 100, lost = 0; ; pause *= 1.5) {
+    try {
+      if ((await poll(job, 'start', secondsLeft)) === 'succeeded') return;
+      lost = 0;
+    } catch (error) {
+      if (!(error instanceof ConnectionError || isApiError(error)) || ++lost > MOST_LOST_POLLS) throw error;
+    }
     await sleep(Math.min(pause, LONGEST_POLL_MS), undefined, { signal: job.signal });
+  }
 }
 
 /** A role may have moved since an earlier operator started the job, which then still belongs where it began. */
