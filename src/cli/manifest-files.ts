@@ -1,7 +1,7 @@
 // Finds and reads the files that `-f` names.
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { checkSize } from '../config/limits.ts';
 import { messageOf } from '../api/problems.ts';
 
@@ -25,7 +25,11 @@ export async function readSource(path: string): Promise<Source> {
 
 async function filesAt(path: string, recursive: boolean): Promise<string[]> {
   if (path === '-' || !(await stat(path)).isDirectory()) return [path];
-  const files = (await readdir(path, { recursive, withFileTypes: true }))
+  const entries = await readdir(path, { recursive, withFileTypes: true });
+  // What a Helm chart holds becomes manifests only through Helm.
+  const charts = entries.filter(({ name }) => name === 'Chart.yaml').map(({ parentPath }) => join(parentPath, sep));
+  const files = entries
+    .filter(({ parentPath }) => !charts.some((chart) => join(parentPath, sep).startsWith(chart)))
     .filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/i.test(entry.name))
     .map((entry) => join(entry.parentPath, entry.name));
   if (files.length === 0) throw new Error(`holds no .yaml, .yml or .json file${recursive ? '' : '; try --recursive'}`);

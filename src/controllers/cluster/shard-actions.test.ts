@@ -39,7 +39,11 @@ async function removeOneOf(count: number) {
   const cluster = { kind: 'Cluster', metadata: { name: 'db', uid: 'db' }, spec: {} };
   const shards = Array.from({ length: count }, (_, index) => {
     const name = `db-${String(index).padStart(4, '0')}`;
-    return { kind: 'Component', metadata: { name, uid: name, labels: { [LABEL.sharding]: 's' }, annotations: {} }, spec: {} };
+    return {
+      kind: 'Component',
+      metadata: { name, uid: name, labels: { [LABEL.sharding]: 's' }, annotations: {} },
+      spec: {},
+    };
   });
   const monitorOf = ({ name: shard }) => {
     const members = [0, 1, 2].map((ordinal) => memberOf(ordinal, { name: `${shard}-${ordinal}` }));
@@ -64,7 +68,10 @@ async function removeOneOf(count: number) {
   onTestFinished(() => operator.close());
   const reconcileUntil = (holds: () => boolean) =>
     expect
-      .poll(() => operator.advance(cluster, { shardRemove }, shards.slice(0, -1), shards.slice(-1)).then(holds), patiently)
+      .poll(
+        () => operator.advance(cluster, { shardRemove }, shards.slice(0, -1), shards.slice(-1)).then(holds),
+        patiently,
+      )
       .toBe(true);
 
   await reconcileUntil(() => pods.running.size === count * 3);
@@ -83,8 +90,12 @@ async function removeOneOf(count: number) {
   return writes;
 }
 
-test('shardRemove starts once in each of 2,048 × 3 pods, and stores no more than for two shards', patiently, async () => {
-  const [few, many] = [await removeOneOf(2), await removeOneOf(2048)];
-  expect(many.filter((write) => write.includes(ANNOTATION.drain))).toHaveLength(2);
-  expect(many.map(({ length }) => length)).toEqual(few.map(({ length }) => length));
-});
+test(
+  'shardRemove starts once in each of 2,048 × 3 pods, and stores no more than for two shards',
+  patiently,
+  async () => {
+    const [few, many] = [await removeOneOf(2), await removeOneOf(2048)];
+    expect(many.filter((write) => write.includes(ANNOTATION.drain))).toHaveLength(2);
+    expect(many.map(({ length }) => length)).toEqual(few.map(({ length }) => length));
+  },
+);

@@ -55,7 +55,13 @@ export class Command {
     const stderr = new Excerpt();
     const send = async () => {
       const stdin = Readable.from([Buffer.from(scriptOf(task))]);
-      return exec(client, metadata, { container, command: shellFor('custom'), stdin, stderr, signal: this.#abort.signal });
+      return exec(client, metadata, {
+        container,
+        command: shellFor('custom'),
+        stdin,
+        stderr,
+        signal: this.#abort.signal,
+      });
     };
     this.standing = { kind: 'running', message: `${where} is running` };
     this.#run = async () => {
