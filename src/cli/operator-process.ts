@@ -85,12 +85,21 @@ async function lead(tenure: Tenure, log: Logger, signal: AbortSignal, work: () =
     if (error !== signal.reason) {
       // The lease is left to run out, because writes may still be on their way.
       log.fatal({ err: error }, messageOf(error));
+      if (tenure.lost.aborted && !signal.aborted) startAfresh();
       return 1;
     }
   }
   await tenure.release();
   log.info('stopped');
   return 0;
+}
+
+/**
+ * Replaces this process with a new one, which waits for the lease again. An exit would leave that to the kubelet, whose
+ * back-off grows to five minutes while an API server is overloaded. Before Node 22.15, and on Windows, it does nothing.
+ */
+function startAfresh(): void {
+  process.execve?.(process.execPath, [process.execPath, ...process.execArgv, ...process.argv.slice(1)]);
 }
 
 async function failOnLoss({ lost }: Tenure): Promise<never> {
