@@ -12,6 +12,8 @@ export interface BenchedEngine {
   readonly service?: string;
   /** Three members, with these fields laid over that component. */
   spec(fields?: Partial<ComponentSpec>): ClusterSpec;
+  /** Set if a write is acknowledged before it is copied, so that an unplanned failover may lose the last ones. */
+  readonly copiesLate?: boolean;
   /** The least with which a member runs, so that many fit on one machine. */
   readonly smallest: Partial<ComponentSpec>;
   /** The lines with which a server logs that it has begun to serve, and to lead. */
@@ -27,8 +29,10 @@ export interface BenchedEngine {
   /** Gives a running Cluster the same election timeouts under any operator. */
   alignTimeouts?(cluster: Located): Promise<void>;
   crash(pod: Located): Promise<void>;
+  /** A writer that is given a member talks to that one alone. */
   startWriter(
     cluster: Located,
+    member?: string,
   ): Promise<Writer & { missingOn(pod: Located, writes: readonly Write[]): Promise<string[]> }>;
   /** Set through a Reconfiguring request. An engine with no dynamic parameter leaves it out. */
   readonly parameter?: {

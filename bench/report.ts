@@ -75,8 +75,8 @@ function describeRatio(trials: readonly Trial[] = [], others: readonly Trial[] =
   return Number.isFinite(ratio) ? `${ratio.toFixed(ratio < 0.1 ? 3 : 2)}×` : '';
 }
 
-const rowOf = (cells: readonly unknown[]): string => `| ${cells.join(' | ')} |`;
-const headOf = (names: readonly string[]): string[] => [rowOf(names), `|${'---|'.repeat(names.length)}`];
+export const rowOf = (cells: readonly unknown[]): string => `| ${cells.join(' | ')} |`;
+export const headOf = (names: readonly string[]): string[] => [rowOf(names), `|${'---|'.repeat(names.length)}`];
 const inOrder = (results: readonly Result[]): Result[] => results.toSorted((a, b) => a.row - b.row);
 
 export function lineOf(result: Result): string {

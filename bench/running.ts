@@ -1,15 +1,15 @@
 // Rows 3, 4, 5 and 9, on one running Cluster: a new leader, the gap that clients see, a dynamic parameter, and overhead.
-import { EndpointSlice, Pod } from '../src/api/core.ts';
-import { isReady } from '../src/api/pod-state.ts';
-import { createCluster, editComponent, namesOf, podsOf, untilPhase, waitOn } from '../test/support/clusters.ts';
+import { EndpointSlice } from '../src/api/core.ts';
+import { createCluster, editComponent, namesOf, podsOf, waitOn } from '../test/support/clusters.ts';
 import { historyOf } from '../test/support/history.ts';
-import { deletePod, endpointsOf, evictPod } from '../test/support/pods.ts';
+import { deletePod } from '../test/support/pods.ts';
 import { requestsFor } from '../test/support/requests.ts';
 import { client, type Located } from '../test/support/sandbox.ts';
 import { longestGap } from '../test/support/writer.ts';
 import { attempt, repeat, timed, whenLogged, type Context, type Scenario } from './measure.ts';
 import { overheadOf } from './overhead.ts';
 import type { Result } from './report.ts';
+import { evict, serviceOf, untilReplaced, untilSettled } from './settling.ts';
 
 export const running: Scenario = async function* (context) {
   const { engine, namespace, rows } = context;
@@ -22,29 +22,6 @@ export const running: Scenario = async function* (context) {
   if (rows.includes(3)) yield await newLeader(context, cluster);
   if (rows.includes(5) && engine.parameter) yield await reconfigure(context, engine.parameter, cluster);
 };
-
-/** Until the Cluster is Running, the servers agree, and the Service leads to the server that says that it leads. */
-async function untilSettled(context: Context, cluster: Located, members = 3): Promise<void> {
-  const { engine, stepSeconds: seconds } = context;
-  const service = { ...cluster, name: serviceOf(context, cluster) };
-  await untilPhase(cluster, 'Running', { seconds });
-  const isSettled = async () =>
-    (await engine.serves(cluster, members)) &&
-    (await endpointsOf(service)).join() === (await engine.leaderOf(cluster)).name;
-  await waitOn(cluster, 'the servers and the Service to agree', isSettled, { seconds, intervalMs: 500 });
-}
-
-const serviceOf = ({ engine }: Context, cluster: Located) => `${cluster.name}-${engine.service ?? engine.component}`;
-
-/** A Cluster's status can be a moment behind the loss of a pod, so the pod's successor is waited for first. */
-async function untilReplaced(cluster: Located, pod: Located, remove: (pod: Located) => Promise<unknown>) {
-  const uid = (await client.get(Pod, pod))?.metadata.uid;
-  await remove(pod);
-  await waitOn(cluster, `a new ${pod.name}`, async () => {
-    const found = await client.get(Pod, pod);
-    return found?.metadata.uid !== uid && isReady(found);
-  });
-}
 
 async function newLeader(context: Context, cluster: Located): Promise<Result> {
   const { engine, namespace, repeats } = context;
@@ -71,15 +48,13 @@ async function newLeader(context: Context, cluster: Located): Promise<Result> {
 
 async function* writeGaps(context: Context, cluster: Located): AsyncGenerator<Result> {
   const { engine, repeats } = context;
-  // The disruption budget can be a moment behind the last pod's return.
-  const evict = (pod: Located) => waitOn(cluster, 'an eviction', () => evictPod(pod).then(() => true));
   const disturbances = {
     switchover: ({ name }: Located) =>
       requestsFor(client, cluster).run({
         type: 'Switchover',
         switchover: [{ componentName: engine.component, instanceName: name }],
       }),
-    "eviction of the leader's pod": (leader: Located) => untilReplaced(cluster, leader, evict),
+    "eviction of the leader's pod": (leader: Located) => evict(cluster, leader),
   };
 
   for (const [name, disturb] of Object.entries(disturbances)) {

@@ -16,7 +16,7 @@ import type { Result } from './report.ts';
 import { running } from './running.ts';
 import { simulatedFleet } from './simulated.ts';
 
-const ENGINES: Readonly<Record<string, BenchedEngine>> = { zookeeper, valkey, mongodb };
+export const ENGINES: Readonly<Record<string, BenchedEngine>> = { zookeeper, valkey, mongodb };
 
 /** The fleet is last, as its removal keeps the API server busy for a while. */
 const SCENARIOS: readonly { rows: number[]; scenario: Scenario; firstEngineOnly?: boolean }[] = [

@@ -23,7 +23,7 @@ export const mongodb: BenchedEngine = {
   },
   leaderOf: primaryOf,
   crash: crashServer,
-  startWriter: (cluster) => startMongoWriter(cluster),
+  startWriter: (cluster, member) => startMongoWriter(cluster, undefined, member),
   parameter: {
     name: 'systemLog.verbosity',
     replicas: 3,

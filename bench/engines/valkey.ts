@@ -22,6 +22,7 @@ export const valkey: BenchedEngine = {
   spec: (fields) => replicationSpec('valkey', { disableExporter: true, ...fields }),
   smallest: { resources: { requests: { memory: '16Mi' }, limits: { memory: '64Mi' } } },
   needsOperator: true,
+  copiesLate: true,
   logs: { serving: /Ready to accept connections|Sentinel ID is/, leading: LEADING },
   async serves(cluster, members) {
     const reports = await Promise.all(
@@ -49,7 +50,7 @@ export const valkey: BenchedEngine = {
   async crash(pod) {
     await cli(pod, 'client', 'pause', '10000', 'all');
   },
-  startWriter: (cluster) => startRedisWriter(cluster),
+  startWriter: (cluster, member) => startRedisWriter(cluster, 'valkey', member),
   parameter: {
     name: 'maxmemory-policy',
     replicas: 3,

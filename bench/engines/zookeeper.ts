@@ -22,7 +22,8 @@ export const zookeeper: BenchedEngine = {
   },
   leaderOf,
   crash: crashServer,
-  startWriter: startZooKeeperWriter,
+  startWriter: (cluster, member) =>
+    startZooKeeperWriter(cluster, member ? [Number(member.split('-').at(-1))] : undefined),
   parameter: {
     name: 'voters',
     replicas: 5,

@@ -18,3 +18,8 @@ export function inside(command: Argv, directory = process.cwd()): Argv {
 export function runInside(command: Argv, options: RunOptions & { readonly cwd?: string } = {}): Promise<string> {
   return run(inside(command, options.cwd), { name: command.join(' '), ...options });
 }
+
+/** Kills one of Kubernetes' programs, such as kube-apiserver. The sandbox's init starts it again at once. */
+export async function restartPart(name: string): Promise<void> {
+  await runInside(['sh', '-c', 'touch "/run/$0.restart" && kill -KILL "$(cat "/run/$0.pid")"', name]);
+}

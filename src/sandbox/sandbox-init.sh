@@ -68,9 +68,15 @@ create_network() {
   echo 1 >/proc/sys/net/bridge/bridge-nf-call-iptables
 }
 
+# A part that ends is started again only if that was asked for: see restartPart.
 start() {
   {
-    "$@" &>"$LOGS/$1.log" || true
+    while
+      "$@" &>"$LOGS/$1.log" &
+      echo $! >"/run/$1.pid"
+      wait $! || true
+      rm "/run/$1.restart" 2>/dev/null
+    do :; done
     echo "$1 ended; its log is $LOGS/$1.log:"
     tail -n 5 "$LOGS/$1.log"
   } &

@@ -103,8 +103,12 @@ export interface MongoWriter extends Writer {
   missingOn(pod: Located, writes: readonly Write[]): Promise<string[]>;
 }
 
-/** Writes to these collections of the database `app`, through the replica set or the routers. */
-export async function startMongoWriter(cluster: Located, collections = ['notes']): Promise<MongoWriter> {
+/** Writes to these collections of the database `app`, through the replica set, the routers or one member. */
+export async function startMongoWriter(
+  cluster: Located,
+  collections = ['notes'],
+  member?: string,
+): Promise<MongoWriter> {
   const { namespace, name } = cluster;
   const { componentSpecs = [], shardings } = (await getCluster(cluster)).spec;
   const trust = componentSpecs[0]?.tls
@@ -112,7 +116,9 @@ export async function startMongoWriter(cluster: Located, collections = ['notes']
     : undefined;
   const url = shardings
     ? `mongodb://${name}-mongos-internal:27018`
-    : `mongodb://${name}-mongodb/?replicaSet=${name}-mongodb`;
+    : member
+      ? `mongodb://${member}.${name}-mongodb-headless/?directConnection=true`
+      : `mongodb://${name}-mongodb/?replicaSet=${name}-mongodb`;
   const secret = `${name}-${shardings ? 'config-server' : 'mongodb'}-account-root`;
   const writer = await startWriter(
     { namespace, name: uniqueName('writer') },

@@ -1,11 +1,11 @@
 // What must hold of any replicated group once it is Running, and ways to harm one.
 import { expect, onTestFinished } from 'vitest';
 import { Claim, Pod } from '../../src/api/core.ts';
-import { runInside } from '../../src/sandbox/inside.ts';
 import { editCluster, podsOf, rolesOf, untilPhase } from './clusters.ts';
+import { dropTraffic } from './network.ts';
 import { endpointsOf } from './pods.ts';
 import { knowledgeOf, membersOf, primaryOf, type RedisWriter } from './redis.ts';
-import { client, type Located, uniqueName } from './sandbox.ts';
+import { client, type Located } from './sandbox.ts';
 
 /** One primary, which the labels, the Service and every Sentinel name, along with all the replicas and no others. */
 export async function expectAgreement(cluster: Located): Promise<Located> {
@@ -59,15 +59,9 @@ export async function cutOff(pod: Located): Promise<() => Promise<unknown>> {
   return dropPackets(`ip saddr ${address}`, `ip daddr ${address}`);
 }
 
-/** Drops what matches any of these nftables expressions, inside the sandbox's own network, until the test ends. */
+/** Drops what matches any of these nftables expressions, until the test ends. */
 export async function dropPackets(...matches: string[]): Promise<() => Promise<unknown>> {
-  const table = `table ip ${uniqueName('cut')}`;
-  const nft = (input: string) => runInside(['nft', '--file', '-'], { input });
-  await nft(`${table} {
-    chain cut { type filter hook forward priority -300; ${matches.map((match) => `${match} drop;`).join(' ')} }
-  }`);
-  // Adding it first makes this safe to repeat.
-  const heal = () => nft(`add ${table}\ndelete ${table}\n`);
+  const heal = await dropTraffic(matches);
   onTestFinished(async () => {
     await heal();
   });

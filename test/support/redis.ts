@@ -101,14 +101,18 @@ export interface RedisWriter extends Writer {
 }
 
 /** The client writes through the primary's Service. */
-export async function startRedisWriter(cluster: Located, flavour: Flavour = 'valkey'): Promise<RedisWriter> {
+export async function startRedisWriter(
+  cluster: Located,
+  flavour: Flavour = 'valkey',
+  member?: string,
+): Promise<RedisWriter> {
   const name = uniqueName('writer');
   const prefix = `${cluster.name}-${flavour}`;
   const writer = await startWriter(
     { namespace: cluster.namespace, name },
     {
       image: `docker.io/valkey/valkey:${VERSIONS.valkey}`,
-      command: ['bash', '/writer/write.sh', `${prefix}-${flavour}`, name],
+      command: ['bash', '/writer/write.sh', member ? `${member}.${prefix}-headless` : `${prefix}-${flavour}`, name],
       files: { 'write.sh': readFileSync(new URL('./redis-writer.sh', import.meta.url), 'utf8') },
       env: [{ name: 'PASSWORD', valueFrom: { secretKeyRef: { name: `${prefix}-account-default`, key: 'password' } } }],
     },

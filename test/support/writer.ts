@@ -25,6 +25,7 @@ export interface Writer {
   untilWriting(): Promise<void>;
   /** Waits for one more write, so that an outage that never ended cannot go unseen, and returns them all. */
   stop(): Promise<Write[]>;
+  remove(): Promise<unknown>;
 }
 
 const parseWrites = (log: string): Write[] =>
@@ -62,14 +63,15 @@ export async function startWriter(pod: Located, { image, command, files, env }: 
     const hasWritten = async () => parseWrites(await tail()).filter(({ at }) => at > now).length >= 2;
     await eventually(`${pod.name} to write`, hasWritten, { explain: tail });
   }
+  const remove = () => Promise.all([client.delete(Pod, pod), client.delete(ConfigMap, pod)]);
   async function stop() {
     await untilWriting();
     const writes = await acknowledged();
-    await Promise.all([client.delete(Pod, pod), client.delete(ConfigMap, pod)]);
+    await remove();
     return writes;
   }
   await untilWriting();
-  return { pod, acknowledged, untilWriting, stop };
+  return { pod, acknowledged, untilWriting, stop, remove };
 }
 
 /** The longest time between two acknowledgements, in milliseconds, among the gaps that ended after `since`. */
