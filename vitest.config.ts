@@ -19,7 +19,7 @@ const lifecycle = 'test/sandbox/lifecycle.test.ts';
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['{src,bench}/**/*.test.ts'], testTimeout: 30_000 } },
+      { test: { name: 'unit', include: ['{src,bench,scripts}/**/*.test.ts'], testTimeout: 30_000 } },
       {
         test: {
           name: 'integration',
