@@ -8,7 +8,7 @@ import { secondsOf } from '../../api/tls.ts';
 import type { KeyPair } from '../../engines/tls.ts';
 import { isApiError } from '../../kube/errors.ts';
 import type { Store } from '../store.ts';
-import { dataOf, IssuerProblem, readSecret, textOf } from './secrets.ts';
+import { dataOf, forgetSecret, IssuerProblem, patchSecret, readSecret, textOf } from './secrets.ts';
 import { createAuthority, endOf, isRoot, parseAll, pathOf, timeAt } from './x509.ts';
 
 /** Parts of a CA's life. Between the two, clients have time to learn of its successor. */
@@ -78,6 +78,8 @@ export async function ensureAuthority(store: Store, ref: Ref, options: Authority
     const winner = isApiError(error, 409) && (await store.client.get(Secret, ref));
     if (!winner) throw error;
     return winner;
+  } finally {
+    forgetSecret(store, ref);
   }
 }
 
@@ -93,6 +95,5 @@ export async function successionOf(secret: Secret, now: number): Promise<Record<
 
 export async function renewed(store: Store, secret: Secret, now: number): Promise<Secret> {
   const data = await successionOf(secret, now);
-  const metadata = { resourceVersion: secret.metadata.resourceVersion };
-  return data ? store.client.patch(Secret, secret.metadata, { metadata, data }) : secret;
+  return data ? patchSecret(store, secret, { data }) : secret;
 }

@@ -29,6 +29,25 @@ export function readSecret(store: Store, ref: Ref): Promise<Secret | undefined> 
   return answer;
 }
 
+/** For a Secret that has just been written, of which the last answer is no longer true. */
+export function forgetSecret(store: Store, ref: Ref): void {
+  recent.get(store)?.delete(keyOf(ref));
+}
+
+/** Fails if the Secret has changed since it was read. */
+export function patchSecret(
+  store: Store,
+  { metadata }: Secret,
+  { data, annotations }: Partial<Record<'data' | 'annotations', Record<string, string>>>,
+): Promise<Secret> {
+  const patch = { metadata: { resourceVersion: metadata.resourceVersion, annotations }, data };
+  return store.client.patch(Secret, metadata, patch).finally(() => forgetSecret(store, metadata));
+}
+
+/** The namespaces in one of a Secret's annotations. */
+export const listedIn = (secret: Secret | undefined, annotation: string): string[] =>
+  secret?.metadata.annotations?.[annotation]?.split(',').map((entry) => entry.trim()) ?? [];
+
 /** `consent` is the annotation in which a Secret of another namespace must list `home`. */
 export async function referredSecret(
   store: Store,
@@ -38,7 +57,7 @@ export async function referredSecret(
 ): Promise<Secret> {
   const namespace = given || home;
   const secret = await readSecret(store, { namespace, name });
-  const allowed = secret?.metadata.annotations?.[consent]?.split(',').map((entry) => entry.trim()) ?? [];
+  const allowed = listedIn(secret, consent);
   // One message for both cases, so that it does not reveal which Secrets another namespace has.
   if (namespace !== home && !allowed.includes(home) && !allowed.includes('*'))
     throw new IssuerProblem(`Secret ${namespace}/${name} must exist and list "${home}" in its annotation ${consent}`);

@@ -55,10 +55,12 @@ follow_certificate() {
   ln -sf "$volume"/{tls.pem,ca.crt} "$links"
   (
     set +e
+    # Reading a pipe that stays silent is a pause that starts no process.
+    exec <> <(:)
     while :; do
       cd -P "$volume/..data" && touch -h "$links"/*
-      sleep 1
-      while [[ . -ef $volume/..data ]]; do sleep 1; done
+      read -rt 1
+      while [[ . -ef $volume/..data ]]; do read -rt 1; done
     done
   ) 9>&- &
 }
