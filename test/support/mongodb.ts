@@ -1,4 +1,5 @@
 // MongoDB as its official driver shows it. Nothing here uses Keelson's own client, so the two cannot share a mistake.
+import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import type { ComponentSpec } from '../../src/api/cluster.ts';
 import { ConfigMap } from '../../src/api/core.ts';
@@ -63,6 +64,14 @@ export async function settingOf(pod: Located, name: string): Promise<unknown> {
   return (await command<Record<string, unknown>>(pod, { getParameter: 1, [name]: 1 }))[name];
 }
 
+export const compatibilityOf = (pod: Located) => settingOf(pod, 'featureCompatibilityVersion');
+
+/** As a router lists them. */
+export async function shardsOf(router: Located): Promise<string[]> {
+  const { shards } = await command<{ shards: { _id: string; draining?: true }[] }>(router, { listShards: 1 });
+  return shards.map(({ _id, draining }) => (draining ? `${_id} (draining)` : _id));
+}
+
 const podNameOf = (address: string): string => address.split('.')[0] ?? '';
 
 /** PRIMARY, SECONDARY or the like, by pod name, as the first member that answers sees them. */
@@ -101,6 +110,8 @@ export async function crashServer(pod: Located): Promise<void> {
 export interface MongoWriter extends Writer {
   /** The keys of those writes that this server does not have. */
   missingOn(pod: Located, writes: readonly Write[]): Promise<string[]>;
+  /** Fails unless writes go on, and this server has every one that was acknowledged. */
+  expectNothingLostOn(pod: Located): Promise<void>;
 }
 
 /** Writes to these collections of the database `app`, through the replica set, the routers or one member. */
@@ -129,12 +140,14 @@ export async function startMongoWriter(
       env: [{ name: 'MONGODB_ROOT_PASSWORD', valueFrom: { secretKeyRef: { name: secret, key: 'password' } } }],
     },
   );
-  return {
-    ...writer,
-    async missingOn(pod, writes) {
-      const read = `Promise.all(${JSON.stringify(collections)}.map((name) => client.db('app').collection(name).distinct('_id')))`;
-      const present = new Set((await evaluate<string[][]>(pod, read)).flat());
-      return writes.map(({ key }) => key).filter((key) => !present.has(key));
-    },
-  };
+  async function missingOn(pod: Located, writes: readonly Write[]) {
+    const read = `Promise.all(${JSON.stringify(collections)}.map((name) => client.db('app').collection(name).distinct('_id')))`;
+    const present = new Set((await evaluate<string[][]>(pod, read)).flat());
+    return writes.map(({ key }) => key).filter((key) => !present.has(key));
+  }
+  async function expectNothingLostOn(pod: Located) {
+    await writer.untilWriting();
+    assert.deepEqual(await missingOn(pod, await writer.acknowledged()), []);
+  }
+  return { ...writer, missingOn, expectNothingLostOn };
 }

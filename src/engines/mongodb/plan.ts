@@ -2,7 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { done, type Group, type Link, type Member, type Move, ParameterRefused } from '../engine.ts';
 import { withServer } from './access.ts';
-import { type Command, isServerError } from './connection.ts';
+import { type Command, isServerError, ServerError } from './connection.ts';
 
 interface Step {
   readonly reason: string;
@@ -18,6 +18,8 @@ export interface Order extends Step {
   readonly resumes?: boolean;
   /** Set if a refusal means that the user's parameter is at fault. */
   readonly parameter?: string;
+  /** What the user can do about a refusal. */
+  readonly advice?: string;
 }
 
 export interface HandOver extends Step {
@@ -45,6 +47,7 @@ const CATCH_UP_SECONDS = 5;
 const FREEZE_SECONDS = 15;
 const ELECTION_MS = 3000;
 const RETRY_MS = 20;
+const BAD_VALUE = ['BadValue', 'InvalidOptions', 'IllegalOperation', 'FailedToParse', 'TypeMismatch'];
 
 export function moveOf(dial: Link['dial'], plan: Plan): Move {
   if (plan.kind === 'done' || plan.kind === 'wait') return plan;
@@ -57,17 +60,16 @@ export function send<T>(dial: Link['dial'], group: Group, member: Member, comman
   return withServer(dial, group, member, signal, (connection) => connection.run<T>(command, signal));
 }
 
-async function carryOut(dial: Link['dial'], { group, member, command, resumes, parameter }: Order): Promise<void> {
+async function carryOut(dial: Link['dial'], order: Order): Promise<void> {
+  const { group, member, command, resumes, parameter, advice } = order;
   try {
     await send(dial, group, member, { ...command, maxTimeMS: COMMAND_MS });
   } catch (error) {
-    if (resumes && isServerError(error, 'MaxTimeMSExpired')) return;
-    if (
-      parameter &&
-      isServerError(error, 'BadValue', 'InvalidOptions', 'IllegalOperation', 'FailedToParse', 'TypeMismatch')
-    )
-      throw new ParameterRefused(`${member.name} refused ${parameter}: ${(error as Error).message}`);
-    throw error;
+    if (!(error instanceof ServerError)) throw error;
+    if (resumes && error.codeName === 'MaxTimeMSExpired') return;
+    if (parameter && BAD_VALUE.includes(error.codeName))
+      throw new ParameterRefused(`${member.name} refused ${parameter}: ${error.message}`);
+    throw advice ? new Error(`${error.message}. ${advice}`, { cause: error }) : error;
   }
 }
 

@@ -82,7 +82,14 @@ function planStay(sharded: Sharded, { group, reports }: Shard<ServerReport>): Pl
   if (entry) return done;
   const set = replicaSetOf(group, reports);
   if (!set || group.founding) return wait(`Waiting for ${name} to have a primary`);
-  return order(sharded, `Adding the shard ${name}`, { addShard: `${name}/${addressOf(set.primary)}`, name });
+  // A shard that has been removed keeps the shells of its collections, and is refused for them. Nothing is dropped for it.
+  const wasRemoved = reports.get(set.primary.name)?.clusterId === sharded.catalog.clusterId;
+  return {
+    ...order(sharded, `Adding the shard ${name}`, { addShard: `${name}/${addressOf(set.primary)}`, name }),
+    advice: wasRemoved
+      ? 'Its volumes are those of a removed shard; list it in `offline` to get a new one instead'
+      : undefined,
+  };
 }
 
 function planLeave(sharded: Sharded, { group: { name }, fate }: Shard<ServerReport>): Plan {
