@@ -21,6 +21,9 @@ spec:
     resourceRules:
       - { apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods] }
       - { apiGroups: [''], apiVersions: [v1], operations: [UPDATE], resources: [pods/resize] }
+  # An operator keeps its request, or it would starve among the members of its databases.
+  matchConditions:
+    - { name: not-an-operator, expression: "!request.namespace.endsWith('-system')" }
   mutations:
     - patchType: JSONPatch
       jsonPatch:
