@@ -33,6 +33,13 @@ export function batchIn(answer: Buffer): Buffer[] {
   return elementsAt(batch).map(([, , , at, length]) => answer.subarray(at, at + length));
 }
 
+export function documentsIn(bytes: Buffer): Buffer[] {
+  const documents = [];
+  for (let at = 0; at < bytes.length; at += bytes.readInt32LE(at))
+    documents.push(bytes.subarray(at, at + bytes.readInt32LE(at)));
+  return documents;
+}
+
 const BATCH = { bytes: 2 * 2 ** 20, documents: 10_000 };
 
 /** Cuts a stream of documents into runs of whole ones, each small enough for one insert. */

@@ -35,8 +35,7 @@ export async function load(part: StoredPart, target: Contact, id: string): Promi
       });
     }
     // Users come last, so no application logs in to half of its data.
-    for (const { file, collection } of ACCESS)
-      for await (const run of runsOf(part.read(file))) await session.insert('admin', collection, run);
+    await loadAccess(session, part);
     await mark('finished');
   } finally {
     session.close();
@@ -52,15 +51,20 @@ async function requireEmpty(session: Session): Promise<void> {
   if (held.length > 0) throw new Hopeless(`the Cluster holds ${listOf(held, 'and')}; a restore never overwrites data`);
 }
 
-/** Removes what an interrupted attempt at this same restore wrote. */
+const unless = (codeName: string) => (error: unknown) => {
+  if (!isServerError(error, codeName)) throw error;
+};
+
+/** For collections of `admin`, which a router does not drop. */
+const empty = (session: Session, name: string) =>
+  session.run({ delete: name, deletes: [{ q: {}, limit: 0 }], ...MAJORITY });
+
+/** Removes the collections that an interrupted attempt at this same restore wrote. */
 async function undo(session: Session, collections: readonly Collection[]): Promise<void> {
-  for (const { db, name } of collections) {
-    await session.run({ drop: name, ...MAJORITY, $db: db }).catch((error: unknown) => {
-      if (!isServerError(error, 'NamespaceNotFound')) throw error;
-    });
+  for (const { db, name, type } of collections) {
+    if (db === 'admin' && type === 'collection') await empty(session, name);
+    else await session.run({ drop: name, ...MAJORITY, $db: db }).catch(unless('NamespaceNotFound'));
   }
-  for (const { collection, filter } of ACCESS)
-    await session.run({ delete: collection, deletes: [{ q: filter, limit: 0 }], ...MAJORITY });
 }
 
 async function loadCollection(session: Session, collection: Collection, part: StoredPart, file: string) {
@@ -72,7 +76,8 @@ async function loadCollection(session: Session, collection: Collection, part: St
         session.run({ createIndexes: name, indexes, ...MAJORITY, $db }),
       );
   };
-  await session.run({ create: name, ...Object.fromEntries(options), ...MAJORITY, $db });
+  const creating = session.run({ create: name, ...Object.fromEntries(options), ...MAJORITY, $db });
+  await ($db === 'admin' ? creating.catch(unless('NamespaceExists')) : creating);
   if (type === 'view') return;
   if (sharding) {
     // Otherwise the shard key would get an index of its own, under a name that the original may not have had.
@@ -82,4 +87,14 @@ async function loadCollection(session: Session, collection: Collection, part: St
   }
   for await (const run of runsOf(part.read(file))) await session.insert($db, storageOf(collection), run);
   if (!sharding) await index();
+}
+
+/** Through a router, the server's own collections can be written only by merging others into them. */
+async function loadAccess(session: Session, part: StoredPart): Promise<void> {
+  for (const { file, staging, mergedAs } of ACCESS) {
+    await empty(session, staging);
+    for await (const run of runsOf(part.read(file))) await session.insert('admin', staging, run);
+    await session.run({ _mergeAuthzCollections: 1, [mergedAs]: `admin.${staging}`, db: '', ...MAJORITY });
+    await empty(session, staging);
+  }
 }

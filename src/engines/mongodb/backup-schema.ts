@@ -1,7 +1,7 @@
 // All that a database is besides its documents: collections, views, indexes and shard keys, and users and roles.
 import { serialize } from 'bson';
 import { BOOKKEEPING, OPERATOR, ROOT } from './access.ts';
-import { type Exact, exactOf } from './backup-documents.ts';
+import { documentsIn, type Exact, exactOf } from './backup-documents.ts';
 import type { Session } from './backup-session.ts';
 
 /** It is stored, and so is part of the format. */
@@ -22,11 +22,19 @@ export const documentsFile = (index: number): string => `${index}.bson`;
 
 /** The users that Keelson makes belong to a Cluster, not to its data. Roles come first, as users name them. */
 export const ACCESS = [
-  { file: 'roles.bson', collection: 'system.roles', filter: {} },
+  {
+    file: 'roles.bson',
+    collection: 'system.roles',
+    filter: {},
+    staging: `${BOOKKEEPING}.roles`,
+    mergedAs: 'tempRolesCollection',
+  },
   {
     file: 'users.bson',
     collection: 'system.users',
     filter: { _id: { $nin: [ROOT, OPERATOR.name].map((user) => `admin.${user}`) } },
+    staging: `${BOOKKEEPING}.users`,
+    mergedAs: 'tempUsersCollection',
   },
 ];
 
@@ -39,15 +47,11 @@ export const storageOf = ({ name, type }: Pick<Collection, 'name' | 'type'>): st
 export const encode = (collections: readonly Collection[]): Buffer =>
   Buffer.concat(collections.map((collection) => serialize(collection, { ignoreUndefined: true })));
 
-export function decode(bytes: Buffer): Collection[] {
-  const collections: Collection[] = [];
-  for (let at = 0; at < bytes.length; at += bytes.readInt32LE(at))
-    collections.push(Object.fromEntries(exactOf(bytes, at)) as unknown as Collection);
-  return collections;
-}
+export const decode = (bytes: Buffer): Collection[] =>
+  documentsIn(bytes).map((document) => Object.fromEntries(exactOf(document)) as unknown as Collection);
 
-const isUsers = (db: string, name: string): boolean =>
-  (name === 'system.js' || !name.startsWith('system.')) && !(db === 'admin' && name === BOOKKEEPING);
+const isUserMade = (db: string, name: string): boolean =>
+  (name === 'system.js' || !name.startsWith('system.')) && !(db === 'admin' && name.split('.')[0] === BOOKKEEPING);
 
 /** What users have made, in a fixed order. */
 export async function listCollections(session: Session, only?: Collection): Promise<Omit<Collection, 'indexes'>[]> {
@@ -63,7 +67,7 @@ export async function listCollections(session: Session, only?: Collection): Prom
       const type = entry.get('type') as Collection['type'];
       const info = byName.get(storageOf({ name, type }))?.get('info') as Map<string, { toHexString(): string }>;
       const [uuid, options] = [info?.get('uuid')?.toHexString(), entry.get('options') as Exact];
-      if (isUsers(db, name)) found.push({ db, name, type, uuid, options });
+      if (isUserMade(db, name)) found.push({ db, name, type, uuid, options });
     }
   }
   return found.sort((a, b) => (fullNameOf(a) < fullNameOf(b) ? -1 : 1));
