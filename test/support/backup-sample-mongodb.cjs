@@ -96,7 +96,9 @@ async function survey(client, isSharded) {
         `${collection.namespace}: ${type} ${JSON.stringify(options)}, ${documents.length} documents ${digestOf(documents)}`,
       );
       for (const { v: _, name: index, ...rest } of type === 'view' ? [] : await collection.indexes())
-        lines.push(`${collection.namespace}: index ${index} ${JSON.stringify(Object.entries(rest).sort())}`);
+        lines.push(
+          `${collection.namespace}: index ${index} ${JSON.stringify(Object.entries(rest).sort(([a], [b]) => a.localeCompare(b)))}`,
+        );
     }
   }
   // An object would put the numeric key first.
