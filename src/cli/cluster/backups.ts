@@ -73,12 +73,13 @@ export async function deleteBackups(operands: readonly string[], flags: DeleteBa
   if (names.length === 0) throw new Error('name at least one Backup');
   const session = await openSession(flags);
   const backups = await Promise.all(names.map((name) => find(session, Backup, name)));
+  const all = await session.client.list(Backup, { namespace: session.namespace });
+  const staying = all.filter(({ metadata }) => !names.includes(metadata.name));
   for (const backup of backups) {
     const { name } = backup.metadata;
     if (flags.name && operands.some((cluster) => cluster !== backedUpCluster(backup)))
       throw new Error(`Backup ${name} is not of Cluster ${operands.join(' ')}`);
-    const fate = keepsData(backup) ? 'stays in the repository' : 'is deleted from the repository, for good';
-    console.error(`This deletes Backup ${name}. Its data ${fate}.`);
+    console.error(`This deletes Backup ${name}. Its data ${fateOf(backup, staying)}.`);
   }
   if (isDryRun(flags)) return printLines(backups.map((backup) => `${resourceName(backup)} deleted (dry run)`));
   await confirm('Go on?', flags);
@@ -87,6 +88,15 @@ export async function deleteBackups(operands: readonly string[], flags: DeleteBa
     if (flags.wait) await untilGone(session, backup);
     printLines([`${resourceName(backup)} ${flags.wait ? 'deleted' : 'is being deleted'}`]);
   }
+}
+
+function fateOf(backup: Backup, staying: readonly Backup[]): string {
+  if (keepsData(backup)) return 'stays in the repository';
+  const { backupRepoName, path } = backup.status ?? {};
+  const twin = staying.find(({ status }) => path && status?.path === path && status.backupRepoName === backupRepoName);
+  return twin
+    ? `stays in the repository, as Backup ${twin.metadata.name} stands for it too`
+    : 'is deleted from the repository for good, unless another namespace has imported it';
 }
 
 function untilGone(session: Session, { metadata: { name, uid } }: Backup): Promise<void> {
