@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { localGroup, memberOf, script } from '../../../test/support/local-pods.ts';
 import { ParameterRefused } from '../engine.ts';
@@ -13,6 +14,8 @@ const memberLeave = logged('$POD drops $KB_LEAVE_MEMBER_POD_NAME', onLeader);
 const switchover = script(
   'echo "$KB_SWITCHOVER_ROLE to [${KB_SWITCHOVER_CANDIDATE_NAME-unset}]" >>$SHARED/log; echo ${KB_SWITCHOVER_CANDIDATE_NAME:-db-1} >$SHARED/leader',
 );
+const gated = script('echo $$ >$SHARED/pid; until [ -e $SHARED/go ] || [ ! -d $SHARED ]; do sleep 0.05; done');
+const soon = { timeout: 10_000 };
 
 async function running(actions, definition = {}, fields = {}) {
   const db = localGroup({ roles, lifecycleActions: { roleProbe, ...actions }, ...definition }, fields);
@@ -97,6 +100,74 @@ describe.skipIf(process.platform !== 'linux')('the scripted driver', () => {
     setFates('leave', 'stay', 'stay');
     expect(await db.settle()).toContain('switchover in db-0 exited');
     expect(await counted('db-0')).toBe(true);
+  });
+
+  test.each([{ memberLeave, switchover }, {}])('keeps a member while none that stays is serving', async (actions) => {
+    const { db, setFates, counted } = await running(actions);
+    setFates('stay', 'leave', 'leave');
+    db.write('leader', 'db-1');
+    db.group.members[0].pod.status.conditions = [];
+    expect(await db.settle()).toBe('db-1 keeps its data until a member that stays is serving');
+    expect([await counted('db-1'), await counted('db-2'), db.read('log')]).toEqual([true, true, undefined]);
+  });
+
+  test('does not take a switchover that is still running for one that has failed', async () => {
+    const { db, setFates } = await running({ switchover: gated });
+    const handOver = () => db.settle(() => db.driver.handOver(db.group, db.reports));
+    setFates('restart', 'stay', 'stay');
+    const first = handOver();
+    await expect.poll(() => db.read('pid'), soon).toBeDefined();
+    db.restartOperator();
+    await first;
+    for (let tries = 0; tries < 4; tries++) expect(await handOver()).toContain('is still running');
+    db.write('go', '');
+  });
+
+  test.each([
+    ['a join with no time limit', { memberJoin: { ...gated, timeoutSeconds: -1 } }],
+    ['a copy', { dataDump: gated, dataLoad: script('cat') }],
+  ])('kills %s when the scale-out is undone', async (_, actions) => {
+    const { db, setFates } = await running(actions);
+    setFates('stay', 'stay', 'stay', 'stay');
+    const step = db.settle();
+    await expect.poll(() => db.read('pid'), soon).toMatch(/\n/);
+    setFates('stay', 'stay', 'stay', 'leave');
+    await db.look();
+    await step;
+    await expect.poll(() => existsSync(`/proc/${db.read('pid').trim()}`), soon).toBe(false);
+  });
+
+  test('gives a rebuilt member its data and joins it again, but does not rebuild the leader', async () => {
+    const { db, setFates } = await running({
+      memberJoin,
+      dataDump: script('echo data'),
+      dataLoad: logged('$POD loads $(cat)'),
+    });
+    const consent = (index: number) =>
+      db.settle(() => db.driver.mayStop(db.group, db.reports, db.group.members[index]));
+    setFates('rebuild', 'stay', 'stay');
+    expect(await consent(0)).toContain('db-0 keeps its data while it leads');
+    setFates('stay', 'stay', 'rebuild');
+    expect(await consent(2)).toBeUndefined();
+    db.restartOperator();
+    db.group.members[2] = memberOf(2, { pod: undefined });
+    expect(db.driver.view(db.group, db.reports).members.get('db-2').needsData).toBe(true);
+    setFates('stay', 'stay', 'stay');
+    await db.settle();
+    expect(db.read('log')).toBe('db-2 loads data\ndb-0 joins db-2.local\n');
+  });
+
+  test('says once what it cannot apply', async () => {
+    const configs = [{ name: 'main', volumeName: 'config', externalManaged: true, reconfigure: script(':') }];
+    const fields = { files: { main: {} }, liveParameters: { main: { a: '1' } }, accounts: { root: { revision: '1' } } };
+    const { db } = await running({}, { configs, systemAccounts: [{ name: 'root', initAccount: true }] }, fields);
+    Object.assign(db.group, { liveParameters: {}, accounts: { root: { revision: '2' } } });
+    const furnish = () => db.driver.furnish(db.group, db.reports);
+    for (const words of ['The password of root has changed', 'a is no longer set']) {
+      expect(furnish().message).toContain(words);
+      await furnish().run();
+    }
+    expect(furnish().kind).toBe('done');
   });
 
   test('picks a detached leave up after a restart', async () => {

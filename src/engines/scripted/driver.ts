@@ -14,7 +14,8 @@ import {
   wait,
 } from '../engine.ts';
 import type { Scene } from './call.ts';
-import { type Ledger, memoryOf, withStanding } from './ledger.ts';
+import { isEmpty, type Ledger, memoryOf, withStanding } from './ledger.ts';
+import { noticesOf } from './notices.ts';
 import { perform } from './perform.ts';
 import { containerFor, LOADER, runningIn } from './pod.ts';
 import { reconfigureTasks } from './reconfigure.ts';
@@ -29,11 +30,12 @@ import {
   joinTasks,
   leaveTasks,
   needsData,
+  newcomersOf,
   provisionTasks,
   terminateTasks,
 } from './tasks.ts';
-import { release, transferTo } from './transfer.ts';
-import { unripeFor, viewOf } from './view.ts';
+import { release, transferMessage, transferTo } from './transfer.ts';
+import { mayHoldLastCopy, unripeFor, viewOf } from './view.ts';
 
 /** Less than the monitor's own patience, so that a slow probe costs freshness and not the member's role. */
 const ANSWER_MS = 4000;
@@ -96,8 +98,13 @@ export class ScriptedDriver implements Driver<RoleReport> {
     const due = [joinTasks, leaveTasks, accountTasks, provisionTasks, terminateTasks].flatMap((of) =>
       of(scene, ledger),
     );
-    due.push(...reconfigureTasks(group, ledger));
-    this.#runner.keepOnly((task) => this.#succession.isDue(task, view) || due.some(({ message }) => message === task));
+    const messages = [
+      ...[...due, ...reconfigureTasks(group, ledger)].map(({ message }) => message),
+      ...newcomersOf(group, ledger).map(transferMessage),
+    ];
+    this.#runner.keepOnly(
+      (task) => !group.spec?.stop && (this.#succession.isDue(task, view) || messages.includes(task)),
+    );
     return { ...view, memory: memoryOf(this.#runner.ledgerOf(group)) };
   }
 
@@ -107,6 +114,7 @@ export class ScriptedDriver implements Driver<RoleReport> {
     const [farewell] = terminateTasks(scene);
     if (farewell)
       return this.hasEnded ? done : this.#runner.moveFor(scene, farewell, (succeeded) => (this.hasEnded = succeeded));
+    this.#reprieve(group);
     const ledger = this.#runner.ledgerOf(group);
     const arriving = firstOf(this.#arrivals(scene, ledger));
     if (arriving.kind === 'step') return arriving;
@@ -120,6 +128,15 @@ export class ScriptedDriver implements Driver<RoleReport> {
     if (!hasActions(group) || group.isEnding) return done;
     const scene = { group, view: viewOf(group, reports) };
     const ledger = this.#runner.ledgerOf(group);
+    const [notice] = noticesOf(group, ledger);
+    if (notice)
+      return {
+        kind: 'step',
+        reason: 'NotApplied',
+        message: notice.message,
+        aside: true,
+        run: async () => this.#runner.note(notice.told),
+      };
     const [provision] = provisionTasks(scene, ledger);
     const isUp = group.members.every(({ name }) => scene.view.members.get(name)?.serving);
     const [account] = isUp ? accountTasks(scene, ledger) : [];
@@ -129,11 +146,18 @@ export class ScriptedDriver implements Driver<RoleReport> {
   }
 
   mayStop(group: Group, reports: Roles, member: Member): Move {
-    const { members } = viewOf(group, reports);
-    const hasCopy = [...members].some(([name, { serving }]) => name !== member.name && serving);
-    return member.fate === 'rebuild' && group.definition?.roles?.length && !hasCopy
-      ? wait(`${member.name} keeps its data until another member serves`)
-      : done;
+    const { name, fate } = member;
+    if (fate !== 'rebuild') return done;
+    const { members, leader } = viewOf(group, reports);
+    const hasCopy = [...members].some(([other, { serving }]) => other !== name && serving);
+    if (group.definition?.roles?.length && !hasCopy) return wait(`${name} keeps its data until another member serves`);
+    // It could come back empty and still lead, and the others would follow it.
+    if (name === leader) return wait(`${name} keeps its data while it leads, and its definition has no switchover`);
+    if (!hasActions(group)) return done;
+    if (!isEmpty(member, this.#runner.ledgerOf(group).members[name])) this.#runner.note(withStanding(name, 'doomed'));
+    if (this.#runner.isOnRecord(group)) return done;
+    this.#link.wake();
+    return wait(`Rebuilding ${name} on new volumes`);
   }
 
   handOver(group: Group, reports: Roles, candidate?: Member): Move {
@@ -150,14 +174,20 @@ export class ScriptedDriver implements Driver<RoleReport> {
     for (const name of this.#watches.keys()) this.#unwatch(name);
   }
 
+  /** A rebuild that is called off leaves the member as it was. */
+  #reprieve(group: Group): void {
+    const { members } = this.#runner.ledgerOf(group);
+    for (const { name, fate } of group.members)
+      if (members[name] === 'doomed' && fate !== 'rebuild') this.#runner.note(withStanding(name, 'joined'));
+  }
+
   *#arrivals(scene: Scene, ledger: Ledger): Generator<Move> {
     const { group } = scene;
-    for (const member of group.members.filter(({ fate }) => fate !== 'leave')) {
+    for (const member of group.members.filter(({ fate }) => fate !== 'leave' && fate !== 'rebuild')) {
       const { name, pod } = member;
       const loader = runningIn(pod, LOADER);
       if (needsData(group, ledger, member)) {
-        const loaded = () => this.#runner.note(withStanding(name, 'loaded'));
-        yield transferTo(this.#link, scene, member, this.#runner.signal, loaded);
+        yield transferTo(this.#link, this.#runner, scene, member);
       } else if (pod && loader && !this.#released.has(loader.id)) {
         const message = `Starting ${name} on its data`;
         const run = () => release(this.#link, { ...member, pod }).then(() => void this.#released.add(loader.id));
@@ -166,21 +196,26 @@ export class ScriptedDriver implements Driver<RoleReport> {
     }
     const [join] = joinTasks(scene, ledger);
     if (join) yield this.#runner.moveFor(scene, join);
-    const late = group.members.find(({ name, fate }) => fate !== 'leave' && ledger.members[name] !== 'joined');
+    const [late] = newcomersOf(group, ledger);
     if (late && isDefined(actionsOf(group).memberJoin)) yield wait(`Waiting for ${late.name} to join`);
   }
 
   /** One member leaves at a time, and a working one only when those that replace it have joined. */
   #departure(scene: Scene, ledger: Ledger, isGrowing: boolean): Move {
     const { group, view } = scene;
+    const serves = ({ name }: Member) => view.members.get(name)?.serving;
+    const last = group.members.find(
+      (one) => one.fate === 'leave' && mayHoldLastCopy(group, one, ledger.members[one.name], serves),
+    );
+    if (last) return wait(`${last.name} keeps its data until a member that stays is serving`);
     const tasks = leaveTasks(scene, ledger);
     const task = tasks.find((one) => this.#runner.isBusy(one)) ?? tasks[0];
     const name = task?.call.subject ?? view.leader;
     const member = group.members.find((one) => one.name === name && one.fate === 'leave');
-    if (!member || (isGrowing && view.members.get(member.name)?.serving)) return done;
+    if (!member || (isGrowing && serves(member))) return done;
     // Some leave actions move leadership themselves, and all of them may refuse.
     const leaveDecides = task !== undefined && this.#succession.isStuck;
-    const heir = heirsOf(group, member).find((one) => view.members.get(one.name)?.serving);
+    const heir = heirsOf(group, member).find(serves);
     const handOver = name === view.leader && !leaveDecides ? this.#succession.move(scene, heir) : done;
     return handOver.kind === 'done' && task ? this.#runner.moveFor(scene, task) : handOver;
   }

@@ -11,8 +11,11 @@ const digests = z.record(z.string(), z.string());
 
 const schema = z.object({
   format: z.literal(1),
-  /** A member that is not listed is new: the others have not been told of it. */
-  members: z.record(z.string(), z.enum(['loaded', 'joining', 'joined', 'leaving', 'left'])),
+  /**
+   * A member that is not listed is new: the others have not been told of it. One that is rebuilt is `doomed` before its
+   * volumes go and `emptied` after, and then arrives as a new one does.
+   */
+  members: z.record(z.string(), z.enum(['loaded', 'joining', 'joined', 'doomed', 'emptied', 'leaving', 'left'])),
   postProvision: z.enum(['failed', 'done']).optional(),
   /** The revision of each account's password that the server has. */
   accounts: digests,
@@ -57,19 +60,24 @@ function opening({ members, founding, accounts }: Group): Ledger {
   };
 }
 
-function standingOf(
-  { definition }: Group,
-  { fate, pod }: Member,
-  standing: Standing | undefined,
-): Standing | undefined {
+const hasLivePod = ({ pod }: Member): boolean => pod !== undefined && !pod.metadata.deletionTimestamp;
+
+/** Whether its volumes have never held the group's data. */
+export const isEmpty = (member: Member, standing: Standing | undefined): boolean =>
+  standing === undefined || standing === 'emptied' || (standing === 'doomed' && !hasLivePod(member));
+
+function standingOf({ definition }: Group, member: Member, standing: Standing | undefined): Standing | undefined {
   const { memberJoin, dataLoad } = definition?.lifecycleActions ?? {};
-  const isLive = pod !== undefined && !pod.metadata.deletionTimestamp;
+  const { fate, pod } = member;
+  const isLive = hasLivePod(member);
+  if (standing === 'doomed') return isLive ? 'doomed' : 'emptied';
   // The scale-in was undone, so whatever the leave action did has to be undone too.
   if (fate !== 'leave' && standing === 'left' && !isLive) return undefined;
   const undone = fate !== 'leave' && (standing === 'left' || standing === 'leaving');
   if (isDefined(memberJoin)) return undone ? 'joining' : standing;
   // With no action for it, a server joins by itself as it starts.
-  const hasStarted = isRunning(pod) && (standing === 'loaded' || (!standing && !isDefined(dataLoad)));
+  const hasStarted =
+    isLive && isRunning(pod) && (standing === 'loaded' || (isEmpty(member, standing) && !isDefined(dataLoad)));
   return undone || hasStarted ? 'joined' : standing;
 }
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { localPods, memberOf, script } from '../../../test/support/local-pods.ts';
 import { CalledOff } from '../engine.ts';
 import { perform } from './perform.ts';
@@ -94,6 +94,25 @@ describe.skipIf(process.platform !== 'linux').each(SHELLS)('under %s', (...shell
     expect(await ask()).toMatchObject({ role: 'leader', doubtful: true });
     expect(commands).toHaveLength(1);
   });
+});
+
+test('a role is doubted when its stream falls silent, and at last is unknown', async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  let streams = 0;
+  const exec = (_pod, { stdout }) => new Promise(() => streams++ === 0 && stdout.write('0 0 leader\0'));
+  const { group } = sceneOf();
+  const watch = new RoleWatch(() => {});
+  const reportAfter = (seconds: number) => {
+    vi.advanceTimersByTime(seconds * 1000);
+    watch.ensure({ access: { exec }, group, target: group.members[0], seconds: 5 }, script(':'));
+    return watch.report();
+  };
+  expect([reportAfter(0), reportAfter(600)]).toMatchObject([{ role: 'leader' }, { doubtful: false }]);
+  watch.stir();
+  expect([reportAfter(4), reportAfter(30)]).toMatchObject([{ doubtful: true }, { doubtful: true }]);
+  expect(() => reportAfter(16)).toThrow('has stopped answering');
+  expect(streams).toBe(2);
 });
 
 describe.skipIf(process.platform !== 'linux')('a call', () => {

@@ -33,6 +33,9 @@ async function poll(job: Job, mode: 'start' | 'peek' | 'cancel', seconds = () =>
   }
 }
 
+/** Kills a job in its pod, which hanging up does not. */
+export const cancel = (job: Job) => poll({ ...job, signal: new AbortController().signal }, 'cancel');
+
 async function withRetries({ call, signal }: Job, attempt: () => Promise<unknown>): Promise<void> {
   const { maxRetries = 0, retryIntervalSeconds, retryInterval = 0 } = call.action.retryPolicy ?? {};
   const pause = retryIntervalSeconds === undefined ? retryInterval / 1e6 : retryIntervalSeconds * 1000;
@@ -96,19 +99,17 @@ export async function perform(access: PodAccess, scene: Scene, call: Call, signa
   const targets = run ? await detachedTargets(scene, call, jobOf) : targetsOf(scene, call);
   if (typeof targets === 'string') throw new Error(`${name} is waiting for ${targets}`);
   const jobs = targets.map(jobOf);
+  const carryOut = (job: Job, attempt: () => Promise<unknown>) =>
+    withRetries(job, attempt).catch(async (error: unknown) => {
+      if (signal.reason instanceof CalledOff && action.exec) await cancel(job);
+      throw error;
+    });
   if (!run) {
-    for (const job of jobs) await withRetries(job, () => (action.http ? sendRequest(job) : runAttached(job)));
+    for (const job of jobs) await carryOut(job, () => (action.http ? sendRequest(job) : runAttached(job)));
     return;
   }
 
   // A job that ended in time counts, however late that is seen.
   const secondsLeft = () => (seconds === 0 ? 0 : Math.ceil(seconds - (Date.now() - run.since) / 1000) || -1);
-  await allOf(
-    jobs.map((job) =>
-      withRetries(job, () => runDetached(job, secondsLeft)).catch(async (error: unknown) => {
-        if (signal.reason instanceof CalledOff) await poll({ ...job, signal: new AbortController().signal }, 'cancel');
-        throw error;
-      }),
-    ),
-  );
+  await allOf(jobs.map((job) => carryOut(job, () => runDetached(job, secondsLeft))));
 }

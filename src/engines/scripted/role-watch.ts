@@ -8,6 +8,8 @@ import { type Claim, claimOf, type RoleReport, supersedes } from './roles.ts';
 
 /** One probe that fails, as under load, is no reason to take a member out of service. */
 const DOUBT_MS = 15_000;
+/** A stream to a node that is cut off stays open, and says nothing. */
+const OVERDUE_MS = 3000;
 const REOPEN_MS = 1000;
 const LONGEST_REOPEN_MS = 30_000;
 
@@ -21,6 +23,7 @@ export class RoleWatch {
   #openings = 0;
   #reopenAt = 0;
   #asked = 0;
+  #askedAt = 0;
   #answered = -1;
   #wanted = 0;
   #claim?: Claim;
@@ -30,10 +33,13 @@ export class RoleWatch {
     this.#changed = changed;
   }
 
-  /** Starts the probe, unless it is running or has only just ended. One with outdated variables is started again. */
+  /** Starts the probe, unless it is running or has only just ended. One that is outdated or mute is started again. */
   ensure(job: Omit<Job, 'signal'>, probe: Probe): void {
     const given = JSON.stringify([probe, job.group.variables]);
-    if (given !== this.#given) {
+    // An answer may take the probe that was running, and then one more.
+    const isMute = job.seconds > 0 && this.#silence > 2000 * job.seconds + DOUBT_MS;
+    if (isMute) this.#hear({ failure: 'its role probe has stopped answering' });
+    if (given !== this.#given || isMute) {
       this.close();
       [this.#given, this.#closing, this.#feed, this.#reopenAt] = [given, new AbortController(), undefined, 0];
     }
@@ -73,17 +79,27 @@ export class RoleWatch {
     const failure = this.#failure;
     if (!this.#claim || (failure && performance.now() - failure.since > DOUBT_MS))
       throw new Error(failure?.message ?? 'its role probe has not answered yet');
-    return { ...this.#claim, steady: this.#feed !== undefined, doubtful: failure !== undefined };
+    return {
+      ...this.#claim,
+      steady: this.#feed !== undefined,
+      doubtful: failure !== undefined || this.#silence > OVERDUE_MS,
+    };
   }
 
   close(): void {
     this.#closing.abort();
   }
 
+  /** For how many milliseconds a request for a fresh answer has had none. */
+  get #silence(): number {
+    return this.#feed && this.#asked > 0 && this.#answered < this.#asked ? performance.now() - this.#askedAt : 0;
+  }
+
   /** Signals that arrive together count as one, so the loop is asked again only once it has answered. */
   #pump(): void {
     if (!this.#feed || this.#wanted <= this.#asked || this.#answered < this.#asked) return;
     this.#asked++;
+    this.#askedAt = performance.now();
     this.#feed.ask();
   }
 

@@ -12,7 +12,7 @@ export interface Claim {
 }
 
 export interface RoleReport extends Report, Partial<Claim> {
-  /** Whether the latest probe failed, so that this is what an earlier one said. */
+  /** Whether the latest probe failed or is overdue, so that this is what an earlier one said. */
   readonly doubtful?: boolean;
 }
 

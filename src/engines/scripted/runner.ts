@@ -1,5 +1,5 @@
 // Turns a group's tasks into moves, and keeps its ledger and its detached actions.
-import { isOverdue } from '../../api/actions.ts';
+import { isOverdue, secondsOf } from '../../api/actions.ts';
 import { messageOf } from '../../api/problems.ts';
 import { CalledOff, type Group, type Link, type Move, ParameterRefused, wait } from '../engine.ts';
 import { ActionFailed, type Scene, targetsOf } from './call.ts';
@@ -20,15 +20,13 @@ export class Runner {
   readonly #link: Link;
   readonly #closing = new AbortController();
   readonly #detached = new Map<string, Detached>();
+  /** The task that a step is waiting for. With `calloff` it has no time limit, and would hold up all other steps. */
+  #attended?: { readonly task: string; readonly calloff?: AbortController };
   #ledger?: Ledger;
   #founding = false;
 
   constructor(link: Link) {
     this.#link = link;
-  }
-
-  get signal(): AbortSignal {
-    return this.#closing.signal;
   }
 
   /** The ledger as it is to be stored. It is read once: from then on, the stored one can only be behind. */
@@ -42,8 +40,9 @@ export class Runner {
     if (this.#ledger && entry) this.#ledger = entry(this.#ledger);
   }
 
-  /** Ends the detached actions that are no longer due, as when a scale-in is undone. */
+  /** Ends the detached or endless actions that are no longer due, as when a scale-in is undone. */
   keepOnly(isDue: (task: string) => boolean): void {
+    if (this.#attended && !isDue(this.#attended.task)) this.#attended.calloff?.abort(new CalledOff());
     for (const task of Object.keys(this.#ledger?.runs ?? {}).filter((one) => !isDue(one))) {
       this.#detached.get(task)?.calloff.abort(new CalledOff());
       this.#forget(task);
@@ -55,15 +54,28 @@ export class Runner {
     return this.#ledger !== undefined && memoryOf(this.#ledger).actions === memory.actions;
   }
 
+  /** Takes the beginning of a task's message. */
   isUnderWay(task: string): boolean {
-    return this.#detached.has(task) && !this.#detached.get(task)?.error;
+    const detached = [...this.#detached].flatMap(([message, { error }]) => (error ? [] : [message]));
+    return [...detached, this.#attended?.task].some((message) => message?.startsWith(task));
+  }
+
+  /** Does the work of a step. */
+  async attend(task: string, isEndless: boolean, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    const calloff = new AbortController();
+    this.#attended = { task, calloff: isEndless ? calloff : undefined };
+    try {
+      await work(AbortSignal.any([this.#closing.signal, calloff.signal]));
+    } finally {
+      this.#attended = undefined;
+    }
   }
 
   isBusy({ message }: Task): boolean {
     return this.#ledger?.runs[message] !== undefined;
   }
 
-  /** `ended` hears whether the action succeeded. */
+  /** `ended` hears whether the action succeeded, and nothing if it could not be run. */
   moveFor(scene: Scene, task: Task, ended?: (succeeded: boolean) => void): Move {
     const { reason, message, call, aside } = task;
     const detached = this.#detached.get(message);
@@ -81,7 +93,9 @@ export class Runner {
     }
     const since = this.#ledger?.runs[message];
     const run = async () =>
-      since === undefined ? this.#perform(scene, task, this.signal, ended) : this.#detach(scene, task, since, ended);
+      since === undefined
+        ? this.attend(message, secondsOf(call.action) === 0, (signal) => this.#perform(scene, task, signal, ended))
+        : this.#detach(scene, task, since, ended);
     return { kind: 'step', reason, message, aside, run };
   }
 
@@ -105,7 +119,7 @@ export class Runner {
       await perform(this.#link, scene, task.call, signal);
     } catch (error) {
       this.note(task.failed);
-      ended?.(false);
+      if (error instanceof ActionFailed) ended?.(false);
       throw task.judgesParameter && error instanceof ActionFailed ? new ParameterRefused(error.message) : error;
     }
     this.note(task.succeeded);
@@ -122,7 +136,7 @@ export class Runner {
     }
     const detached: Detached = { calloff: new AbortController() };
     this.#detached.set(message, detached);
-    const signal = AbortSignal.any([this.signal, detached.calloff.signal]);
+    const signal = AbortSignal.any([this.#closing.signal, detached.calloff.signal]);
     const run = { id: String(since), since };
     void this.#perform(scene, { ...task, call: { ...call, run } }, signal, ended)
       .then(

@@ -30,10 +30,12 @@ export class Succession {
 
   follow({ leader }: View): void {
     const last = this.#last;
-    if (last && ((leader && leader !== last.from) || performance.now() - last.at > OCCASION_MS)) this.#last = undefined;
+    if (!last) return;
+    const isOld = performance.now() - last.at > OCCASION_MS && !this.#runner.isUnderWay(switchoverMessage(last.from));
+    if (isOld || (leader && leader !== last.from)) this.#last = undefined;
   }
 
-  /** A detached switchover is not cut off just because leadership has moved: it may have more to do. */
+  /** A switchover is not cut off just because leadership has moved: it may have more to do. */
   isDue(task: string, { leader = '' }: View): boolean {
     const from = this.#runner.isUnderWay(task) ? '' : leader;
     return task.startsWith(switchoverMessage(from));

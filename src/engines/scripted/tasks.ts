@@ -3,7 +3,7 @@ import { isDefined } from '../../api/actions.ts';
 import { ANNOTATION } from '../../api/labels.ts';
 import type { Group, Member } from '../engine.ts';
 import type { Scene } from './call.ts';
-import { type Ledger, put, withStanding } from './ledger.ts';
+import { isEmpty, type Ledger, put, withStanding } from './ledger.ts';
 import type { Task } from './task.ts';
 
 export const actionsOf = ({ definition }: Group) => definition?.lifecycleActions ?? {};
@@ -14,16 +14,24 @@ export const hasActions = ({ definition }: Group): boolean =>
 /** The user has said that this member may go without any action's consent. */
 export const isWaived = ({ pod }: Member): boolean => pod?.metadata.annotations?.[ANNOTATION.skipLeave] === 'true';
 
-export function needsData(group: Group, ledger: Ledger, { name }: Member): boolean {
-  return isDefined(actionsOf(group).dataLoad) && ledger.members[name] === undefined;
+export function needsData(group: Group, ledger: Ledger, member: Member): boolean {
+  return isDefined(actionsOf(group).dataLoad) && isEmpty(member, ledger.members[member.name]);
+}
+
+/** The members that are on their way in. */
+export function newcomersOf({ members }: Group, ledger: Ledger): Member[] {
+  return members.filter(
+    ({ name, fate }) =>
+      fate !== 'leave' && fate !== 'rebuild' && !['joined', 'doomed'].includes(ledger.members[name] ?? ''),
+  );
 }
 
 /** A newcomer joins as soon as its pod has an address, ready or not: its server may need that to become ready. */
 export function joinTasks({ group }: Scene, ledger: Ledger): Task[] {
   const action = actionsOf(group).memberJoin;
   if (!isDefined(action)) return [];
-  return group.members
-    .filter(({ name, fate, pod }) => fate !== 'leave' && ledger.members[name] !== 'joined' && pod?.status?.podIP)
+  return newcomersOf(group, ledger)
+    .filter(({ pod }) => pod?.status?.podIP && !pod.metadata.deletionTimestamp)
     .filter((member) => !needsData(group, ledger, member))
     .map(({ name, host }) => ({
       reason: 'MemberJoin',
