@@ -55,15 +55,22 @@ function parameterProblems(definition: OpsDefinition, entry: CustomEntry): strin
   const schema = loadSchema({ jsonSchema });
   const given = parametersOf(definition, entry);
   const commands = definition.spec.actions.flatMap(({ exec }) => exec?.command ?? []);
+  // The kubelet fills in a container's $(name) just as an exec action's is.
+  const containers = definition.spec.actions.flatMap(({ workload }) => workload?.podSpec.containers ?? []);
+  const words = [...commands, ...containers.flatMap(({ command = [], args = [] }) => [...command, ...args])];
+  const isInScript = (name: string) => words.some((word) => word !== `$(${name})` && word.includes(`$(${name})`));
   // Any other name would be a variable of the requester's choice, such as PATH, in a pod that holds credentials.
   const known = [
     ...new Set([...Object.keys(properties), ...definition.spec.actions.flatMap(({ parameters = [] }) => parameters)]),
   ];
   const problemOf = ({ name, value = '', valueFrom }: Parameter): string | undefined => {
     if (!known.includes(name)) return `${definition.metadata.name} has no parameter "${name}"; ${choices(known)}`;
+    if (valueFrom && commands.length > 0) return `${name}: an exec action cannot read valueFrom; give a value`;
     if (valueFrom)
-      return commands.length > 0 ? `${name}: an exec action cannot read valueFrom; give a value` : undefined;
-    if (!INERT.test(value) && commands.some((word) => word !== `$(${name})` && word.includes(`$(${name})`)))
+      return isInScript(name)
+        ? `${name}: becomes part of a script, so it cannot use valueFrom; give a value`
+        : undefined;
+    if (!INERT.test(value) && isInScript(name))
       return `${name}: becomes part of a script, so it can hold only letters, digits and _.,:@%+=/-`;
     return schema.check(name, properties[name]?.type === 'array' ? JSON.stringify(value.split(',')) : value, true);
   };

@@ -61,7 +61,7 @@ export async function advanceRun(
     const standing =
       action.exec && member
         ? attemptCommand(store, task, member, name, run.started)
-        : await attemptWorkload(store, task, name);
+        : await attemptWorkload(store, task, name, run.started);
     if (standing.kind === 'succeeded') return onward();
     if (standing.kind === 'running') return { ...run, started: true, message: `${action.name}: ${standing.message}` };
     return attempt < backoffLimit ? { ...run, attempt: attempt + 1, started: undefined } : giveUp(standing.message);
@@ -76,7 +76,7 @@ function attemptCommand(store: Store, task: Task, member: Pod, name: string, isR
   const { uid } = task.scene.request.metadata;
   const own = commands.get(uid) ?? new Map<string, Command>();
   commands.set(uid, own);
-  if (!isRecorded) own.set(name, new Command(store.client, task, member));
+  if (!isRecorded) own.set(name, new Command(store, task, member));
   const command = own.get(name);
   if (isRecorded) command?.start();
   return (
