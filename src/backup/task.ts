@@ -18,7 +18,7 @@ export interface Restoration {
   /** Of the description, as it was when the Backup completed. */
   readonly checksum: string;
   readonly engine: string;
-  /** The UID of the new Cluster. */
+  /** Stands for this backup going into this Cluster. */
   readonly id: string;
   readonly part: number;
   readonly into: { readonly directories: Directories } | { readonly group: Contact };

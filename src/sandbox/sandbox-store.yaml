@@ -6,7 +6,10 @@ metadata:
 ---
 apiVersion: v1
 kind: Secret
-metadata: { name: credential, namespace: sandbox-store }
+metadata:
+  name: credential
+  namespace: sandbox-store
+  annotations: { keelson.dev/shared-with: '*' }
 stringData:
   accessKeyId: sandbox
   secretAccessKey: only-for-the-sandbox

@@ -35,7 +35,7 @@ export async function closeRepository(name: string): Promise<void> {
   await weed(`fs.rm -rf ${filerPath(name)}`);
 }
 
-function createBackup({ namespace }: Pick<Located, 'namespace'>, spec: Backup['spec']): Promise<Backup> {
+export function createBackup({ namespace }: Pick<Located, 'namespace'>, spec: Backup['spec']): Promise<Backup> {
   const { apiVersion, kind } = Backup;
   return client.create(Backup, { apiVersion, kind, metadata: { namespace, name: uniqueName('backup') }, spec });
 }

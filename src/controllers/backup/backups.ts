@@ -12,10 +12,9 @@ import { update } from './backup-status.ts';
 import { importBackup } from './importing.ts';
 import { remove } from './removal.ts';
 import { take } from './taking.ts';
-import { fail, type Obstacle } from './target.ts';
+import { fail, type Obstacle, verdictOn } from './target.ts';
 import { dropJobs, onTaskChange, POLL_MS } from './tasks.ts';
 
-const PATIENCE_MS = 600_000;
 /** Timers cannot be set much further ahead. */
 const LONGEST_SLEEP_MS = 86_400_000;
 
@@ -55,19 +54,11 @@ async function advance(context: Context, backup: Backup): Promise<Obstacle | voi
 }
 
 /** A Backup that waits is New, even if it has run before, and so keeps no shard from moving its data. */
-async function hold(context: Context, backup: Backup, { kind, message, patienceMs = PATIENCE_MS }: Obstacle) {
-  const waitingSince = backup.status?.waitingSince ?? timestamp();
-  if (kind === 'wait' && Date.now() - Date.parse(waitingSince) < patienceMs)
-    return update(context, backup, { phase: 'New', message: `Waiting, as ${message}`, waitingSince });
-  const failureReason = kind === 'wait' ? `Gave up after ${patienceMs / 60_000} minutes, as ${message}` : message;
-  const completionTimestamp = timestamp();
-  return update(context, backup, {
-    phase: 'Failed',
-    message: failureReason,
-    failureReason,
-    completionTimestamp,
-    dataSize: undefined,
-  });
+async function hold(context: Context, backup: Backup, obstacle: Obstacle) {
+  const { hasFailed, ...rest } = verdictOn(obstacle, backup);
+  if (!hasFailed) return update(context, backup, { ...rest, phase: 'New' });
+  const end = { failureReason: rest.message, completionTimestamp: timestamp(), dataSize: undefined };
+  return update(context, backup, { ...rest, ...end, phase: 'Failed' });
 }
 
 /** The Backups of the same component of the very same Cluster. */

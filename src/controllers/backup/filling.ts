@@ -34,7 +34,7 @@ export async function advance(context: Context, restore: Restore, cluster: Clust
   const match = matchOf(context, restore, cluster);
   if (match.kind !== 'match') return match;
   if (isFilled && match.holder.archivist.fills) return awaitMembers(context, cluster, 0);
-  if (isFilled && !isUp(cluster)) return say('Waiting for the members to serve');
+  if (isFilled && !isUp(cluster)) return awaitStart(cluster, 'Waiting for the members to serve');
 
   const pieces = isFilled ? loadingsOf(context, match) : fillingsOf(context, match);
   if (!Array.isArray(pieces)) return pieces;
@@ -50,10 +50,17 @@ export async function advance(context: Context, restore: Restore, cluster: Clust
   return { kind: 'advance', status, stage: isFilled ? 'done' : 'filled' };
 }
 
-/** The Cluster's own phase is held back until the restore is done, so this goes by those of its parts. */
-function isUp({ metadata, status }: Cluster): boolean {
-  const parts = [...Object.values(status?.components ?? {}), ...Object.values(status?.shardings ?? {})];
-  return status?.observedGeneration === metadata.generation && parts.every(({ phase }) => phase === 'Running');
+/** The Cluster's own phase is held back until the restore is done, so the restore goes by those of its parts. */
+const partsOf = ({ status }: Cluster) => Object.entries({ ...status?.components, ...status?.shardings });
+
+const isUp = (cluster: Cluster): boolean =>
+  cluster.status?.observedGeneration === cluster.metadata.generation &&
+  partsOf(cluster).every(([, { phase }]) => phase === 'Running');
+
+/** Loading much data takes as long as it takes, but a server that keeps failing at it is given up on. */
+function awaitStart(cluster: Cluster, message: string): Advance | Obstacle {
+  const [name] = partsOf(cluster).find(([, { phase }]) => phase === 'Failed') ?? [];
+  return name ? waitFor(`${name} does not start; see the status of its Component`) : say(message);
 }
 
 /** A group that has yet to serve would be founded anew on empty claims, and look no different. */
@@ -67,13 +74,13 @@ function awaitMembers({ store }: Context, cluster: Cluster, filledClaims: number
     return fail('a claim was deleted after it was filled; delete the Cluster and make it again');
   return isUp(cluster)
     ? { kind: 'advance', status: {}, stage: 'done' }
-    : say('Waiting for the members to start with the data');
+    : awaitStart(cluster, 'Waiting for the members to start with the data');
 }
 
 async function run(context: Context, restore: Restore, { cluster, backup }: Match, pieces: readonly Piece[]) {
   const { store } = context;
   const tasks = pieces.map((piece) => {
-    const task = assignmentOf(restore, 'job', [cluster.metadata.uid, piece.name]);
+    const task = { ...assignmentOf(restore, 'job', [cluster.metadata.uid, piece.name]), isExclusive: true };
     return { piece, task, state: stateOf(store, task) };
   });
   const results = tasks.flatMap(({ state }) => (state.kind === 'succeeded' ? state.result : []));
@@ -89,7 +96,7 @@ async function run(context: Context, restore: Restore, { cluster, backup }: Matc
     .flatMap(({ state, ...rest }) => (state.kind === 'due' ? { ...rest, job: state.job } : []))
     .slice(0, room);
   if (due.length > 0) {
-    const reached = await reach(store, backup.status?.backupRepoName);
+    const reached = await reach(store, backup.status?.backupRepoName, cluster.metadata.namespace);
     if (!reached.ok) return waitFor(summarise(reached.problems));
     const { place } = reached.value;
     if (place.kind === 'claim' && backup.metadata.namespace !== cluster.metadata.namespace)

@@ -31,7 +31,7 @@ export async function importBackup(
     return update(context, backup, status);
   }
 
-  const reached = await reach(store, backupRepoName);
+  const reached = await reach(store, backupRepoName, task.namespace);
   if (!reached.ok) return waitFor(summarise(reached.problems));
   const { repository, place } = reached.value;
   const path = `/${keyIn(given)}`;

@@ -10,7 +10,7 @@ import { isApiError } from '../../kube/errors.ts';
 import type { Context, Outcome } from '../controller.ts';
 import { update } from './backup-status.ts';
 import { reach } from './repositories.ts';
-import { assignmentOf, dropJobs, isAnyAlive, POLL_MS, startJob, stateOf } from './tasks.ts';
+import { assignmentOf, dropJobs, isLost, podsAlive, POLL_MS, startJob, stateOf } from './tasks.ts';
 
 const RETRY_MS = 60_000;
 const WAY_OUT = 'It is tried again; to let the Backup go and leave the data, set spec.deletionPolicy to Retain';
@@ -46,7 +46,7 @@ async function removeData(context: Context, backup: Backup): Promise<{ failure?:
   const task = { ...assignmentOf(backup, 'remove'), attempts: 1 };
   await dropJobs(store, backup, task);
   if (!path || keepsData(backup)) return undefined;
-  if (isAnyAlive(store, BACKUP_LABEL.task, assignmentOf(backup, 'save').name)) return {};
+  if (podsAlive(store, BACKUP_LABEL.task, assignmentOf(backup, 'save').name).some((pod) => !isLost(pod))) return {};
   // Another Backup stands for the same data, and the last one to go decides.
   const twins = store.cache(Backup).byIndex('repository', backupRepoName ?? '');
   if (twins.some(({ metadata, status }) => status?.path === path && !metadata.deletionTimestamp)) return undefined;
@@ -58,7 +58,7 @@ async function removeData(context: Context, backup: Backup): Promise<{ failure?:
     if (Date.now() - state.at > RETRY_MS) await dropJobs(store, backup);
     return { failure: state.error };
   }
-  const reached = await reach(store, backupRepoName);
+  const reached = await reach(store, backupRepoName, task.namespace);
   if (!reached.ok) return { failure: summarise(reached.problems) };
   const { repository, place } = reached.value;
   const isForeign = !path.startsWith(`/${keyIn(repository.spec.pathPrefix, task.namespace)}/`);

@@ -3,9 +3,11 @@ import { BACKUP_ANNOTATION, BACKUP_LABEL } from '../../api/backup-labels.ts';
 import { Claim, Secret, StorageClass } from '../../api/core.ts';
 import { keyOf } from '../../api/kind.ts';
 import { Backup, BackupRepo } from '../../api/kinds.ts';
+import { ANNOTATION } from '../../api/labels.ts';
 import { type Checked, invalid, listOf, summarise, valid } from '../../api/problems.ts';
 import type { Client } from '../../kube/client.ts';
 import { isApiError } from '../../kube/errors.ts';
+import { isSharedWith } from '../component/inputs/surroundings.ts';
 import { conditionsOf } from '../conditions.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import { digest } from '../digest.ts';
@@ -32,10 +34,16 @@ export function chooseRepository(all: readonly BackupRepo[], name: string | unde
   );
 }
 
-export async function locate(client: Client, repository: BackupRepo): Promise<Checked<Place>> {
+/** A Job is given the credential, and so whoever can read Secrets in its `namespace` has it too. */
+export async function locate(client: Client, repository: BackupRepo, namespace?: string): Promise<Checked<Place>> {
   const { credential } = repository.spec;
   try {
-    return placeOf(repository, credential && (await client.get(Secret, credential)));
+    const secret = credential && (await client.get(Secret, credential));
+    return secret && namespace && namespace !== credential.namespace && !isSharedWith(secret, namespace)
+      ? invalid(
+          `its credential, Secret ${keyOf(credential)}, must list "${namespace}" in its annotation ${ANNOTATION.sharedWith}`,
+        )
+      : placeOf(repository, secret);
   } catch (error) {
     if (!isApiError(error, 403)) throw error;
     return invalid(`spec.credential: ${error.message}; keep it in a namespace that the operator manages`);
@@ -46,10 +54,11 @@ export async function locate(client: Client, repository: BackupRepo): Promise<Ch
 export async function reach(
   store: Store,
   name: string | undefined,
+  namespace: string | undefined,
 ): Promise<Checked<{ repository: BackupRepo; place: Place }>> {
   const chosen = chooseRepository(store.cache(BackupRepo).list(), name);
   if (!chosen.ok) return chosen;
-  const place = await locate(store.client, chosen.value);
+  const place = await locate(store.client, chosen.value, namespace);
   return place.ok
     ? valid({ repository: chosen.value, place: place.value })
     : invalid(`BackupRepo ${chosen.value.metadata.name} cannot be used: ${summarise(place.problems)}`);

@@ -4,13 +4,14 @@ import { BACKUP_LABEL } from '../../api/backup-labels.ts';
 import type { Contents } from '../../api/backups.ts';
 import { Claim, type PodSpec } from '../../api/core.ts';
 import { keyOf } from '../../api/kind.ts';
-import { Backup, type Cluster, type Restore } from '../../api/kinds.ts';
+import { Backup, type Cluster, type Component, type Restore } from '../../api/kinds.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import { listOf, summarise } from '../../api/problems.ts';
 import type { Restoration } from '../../backup/task.ts';
 import { resolveComponent } from '../component/resolve.ts';
 import type { Context } from '../controller.ts';
 import { isSharedWith } from '../component/inputs/surroundings.ts';
+import { scopeOf } from '../store.ts';
 import { type Archived, archivedOf, contactOf, doorsOf, holdersOf } from './holders.ts';
 import { directoriesOf, type Plan } from './job.ts';
 import { claimsOf, placementOf, userOf } from './save-plan.ts';
@@ -80,7 +81,9 @@ export function misfitOf(
 
 function workOf({ cluster, backup, contents }: Match, part: number, into: Restoration['into']): Restoration {
   const { path = '', checksum = '' } = backup.status ?? {};
-  return { kind: 'restore', path, checksum, engine: contents.engine, id: cluster.metadata.uid ?? '', part, into };
+  // If the Backup is replaced between attempts, what the first wrote counts as data, and the two are not mixed.
+  const id = `${cluster.metadata.uid} ${checksum}`;
+  return { kind: 'restore', path, checksum, engine: contents.engine, id, part, into };
 }
 
 const KEPT = 'and a restore never overwrites data. To run on them as they are, remove spec.restore';
@@ -110,7 +113,8 @@ export function fillingsOf(context: Context, match: Match): Piece[] | Obstacle {
       const podAffinityTerm = { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels } };
       const { schedulingPolicy } = resolved.value.blueprintOf(template);
       const podAntiAffinity = { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm }] };
-      const affinity = { podAntiAffinity, ...schedulingPolicy?.affinity };
+      const nodeAffinity = awayFrom(nodesWithClaims(context, component), schedulingPolicy?.affinity?.nodeAffinity);
+      const affinity = { podAntiAffinity, ...schedulingPolicy?.affinity, nodeAffinity };
       pieces.push({
         name: member.name,
         claims,
@@ -121,6 +125,31 @@ export function fillingsOf(context: Context, match: Match): Piece[] | Obstacle {
     }
   }
   return pieces;
+}
+
+function nodesWithClaims({ store }: Context, { metadata: { namespace, labels = {} } }: Component): string[] {
+  return store
+    .cache(Claim)
+    .byIndex('cluster', scopeOf(namespace, labels[LABEL.cluster] ?? ''))
+    .filter(({ metadata }) => metadata.labels?.[LABEL.component] === labels[LABEL.component])
+    .flatMap(({ metadata }) => metadata.annotations?.['volume.kubernetes.io/selected-node'] ?? []);
+}
+
+type NodeAffinity = NonNullable<PodSpec['affinity']>['nodeAffinity'];
+
+/** A Job that has ended repels no other, so the nodes that already have a member's volume are avoided by name. */
+function awayFrom(nodes: readonly string[], given: NodeAffinity): NodeAffinity {
+  if (nodes.length === 0) return given;
+  const matchFields = [...new Set(nodes)].map((node) => ({
+    key: 'metadata.name',
+    operator: 'NotIn' as const,
+    values: [node],
+  }));
+  const preferred = [
+    ...(given?.preferredDuringSchedulingIgnoredDuringExecution ?? []),
+    { weight: 100, preference: { matchFields } },
+  ];
+  return { ...given, preferredDuringSchedulingIgnoredDuringExecution: preferred };
 }
 
 /** The Job that writes through the engine's own protocol, once the group serves. */

@@ -15,10 +15,8 @@ import { durationOf } from './backup-status.ts';
 import { type Stage, stageMark, stageOf } from './cluster-terms.ts';
 import { advance } from './filling.ts';
 import { isGoing } from './holders.ts';
-import { fail, type Obstacle } from './target.ts';
-import { dropJobs, isAnyAlive, onTaskChange, POLL_MS } from './tasks.ts';
-
-const PATIENCE_MS = 600_000;
+import { fail, type Obstacle, verdictOn } from './target.ts';
+import { dropJobs, onTaskChange, podsAlive, POLL_MS } from './tasks.ts';
 
 type Status = NonNullable<Restore['status']>;
 
@@ -79,12 +77,9 @@ async function reconcile(context: Context, key: string): Promise<Outcome> {
   return { requeueAfterMs: POLL_MS };
 }
 
-function statusAt({ status }: Restore, { kind, message, patienceMs = PATIENCE_MS }: Obstacle): Status {
-  const waitingSince = status?.waitingSince ?? timestamp();
-  if (kind === 'fail') return { phase: 'Failed', message };
-  return Date.now() - Date.parse(waitingSince) < patienceMs
-    ? { message: `Waiting, as ${message}`, waitingSince: patienceMs === Infinity ? undefined : waitingSince }
-    : { phase: 'Failed', message: `Gave up after ${patienceMs / 60_000} minutes, as ${message}` };
+function statusAt(restore: Restore, obstacle: Obstacle): Status {
+  const { hasFailed, ...rest } = verdictOn(obstacle, restore);
+  return hasFailed ? { ...rest, phase: 'Failed' } : rest;
 }
 
 async function report({ store, record }: Context, restore: Restore, changes: Status): Promise<void> {
@@ -122,6 +117,6 @@ async function refuse(context: Context, restore: Restore): Promise<void> {
 async function abandon(store: Store, cluster: Cluster, restore: Restore | undefined): Promise<Outcome> {
   if (restore) await dropJobs(store, restore).then(() => store.delete(Restore, restore));
   if (isGoing(cluster)) return undefined;
-  if (isAnyAlive(store, BACKUP_LABEL.clusterUid, cluster.metadata.uid)) return { requeueAfterMs: POLL_MS };
+  if (podsAlive(store, BACKUP_LABEL.clusterUid, cluster.metadata.uid).length > 0) return { requeueAfterMs: POLL_MS };
   return mark(store, cluster, undefined);
 }

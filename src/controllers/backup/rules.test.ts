@@ -53,17 +53,21 @@ test("a Cluster's saved spec has no credential, and names no Secret of its accou
   const entry = {
     name: 'db',
     replicas: 1,
+    tls: true,
+    issuer: { name: 'UserProvided', secretRef: { name: 'hunter2' } },
     env: [
+      { name: 'URL', value: 'redis://app:hunter2@db' },
+      { name: 'FLAGS', value: '-Dstore.password=hunter2' },
       { name: 'API_TOKEN', value: 'hunter2' },
       { name: 'TZ', value: 'UTC' },
     ],
     systemAccounts: [{ name: 'default', secretRef: { name: 'hunter2', namespace: 'shop' } }],
   };
-  const parameters = { config: { requirepass: 'hunter2', maxmemory: '1gb' } };
+  const parameters = { config: { requirepass: 'hunter2', maxmemory: '1gb', 'enforce.auth.enabled': 'true' } };
   const spec = { terminationPolicy: 'Delete', componentSpecs: [entry] } as Cluster['spec'];
   const saved = JSON.stringify(savedSpecOf(spec, () => ({ parameters })));
   expect(saved).not.toContain('hunter2');
-  expect(saved).toMatch(/UTC.*1gb/);
+  expect(saved).toMatch(/UTC.*1gb.*enforce/);
 });
 
 const secret = { data: { accessKeyId: btoa('id'), secretAccessKey: btoa('key\n') } } as unknown as Secret;

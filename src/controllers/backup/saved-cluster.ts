@@ -2,9 +2,11 @@
 import { BACKUP_ANNOTATION } from '../../api/backup-labels.ts';
 import type { ClusterRestore } from '../../api/backup-terms.ts';
 import type { ComponentSpec } from '../../api/cluster.ts';
+import type { EnvVar } from '../../api/core.ts';
 import type { Ref } from '../../api/kind.ts';
 import { type Backup, Cluster } from '../../api/kinds.ts';
 import { type Checked, invalid, valid } from '../../api/problems.ts';
+import type { Issuer } from '../../api/tls.ts';
 
 /** What a component runs with, which its entry in the Cluster may leave open or have had overridden. */
 export interface Running {
@@ -13,7 +15,12 @@ export interface Running {
   readonly parameters: Readonly<Record<string, Record<string, string>>>;
 }
 
-const CREDENTIAL = /pass|pwd|secret|token|credential|auth|[^a-z]key$|^key$/i;
+const CREDENTIAL = {
+  name: /pass|pwd|secret|token|credential|auth$|digest$|[^a-z]key$|^key$/i,
+  /** An option among others, or a URL with a login. */
+  value: /(pass(word)?|secret|token|digest)\s*[=:]|:\/\/[^/:@]*:[^/@]*@/i,
+};
+const isCredential = (name: string, value = ''): boolean => CREDENTIAL.name.test(name) || CREDENTIAL.value.test(value);
 
 type Entry = Omit<ComponentSpec, 'name'> & { readonly name?: string };
 
@@ -28,7 +35,11 @@ export function savedSpecOf(spec: Cluster['spec'], runningOf: (unit: string) => 
     const configs = [...names].map((name) => {
       const given = entry.configs?.find((config) => config.name === name);
       const values = Object.entries(running ? (running.parameters[name] ?? {}) : (given?.variables ?? {}));
-      return { ...given, name, variables: Object.fromEntries(values.filter(([key]) => !CREDENTIAL.test(key))) };
+      return {
+        ...given,
+        name,
+        variables: Object.fromEntries(values.filter(([key, value]) => !isCredential(key, value ?? ''))),
+      };
     });
     return {
       ...entry,
@@ -49,10 +60,13 @@ export function savedSpecOf(spec: Cluster['spec'], runningOf: (unit: string) => 
   return JSON.parse(JSON.stringify(saved, withoutOwnedValues)) as Cluster['spec'];
 }
 
-/** At any depth: variables that look like credentials, and addresses that only one Service can have. */
+/** At any depth: credentials among variables, certificates in Secrets, and addresses that only one Service can have. */
 function withoutOwnedValues(key: string, value: unknown): unknown {
   if (['nodePort', 'clusterIP', 'clusterIPs', 'loadBalancerIP'].includes(key)) return undefined;
-  return key === 'env' && Array.isArray(value) ? value.filter(({ name }: Ref) => !CREDENTIAL.test(name)) : value;
+  if (key === 'issuer' || key === 'peerIssuer')
+    return (value as Issuer | undefined)?.secretRef ? { name: 'KubeBlocks' } : value;
+  const isKept = (one: EnvVar) => !one.valueFrom?.secretKeyRef && !isCredential(one.name, one.value);
+  return key === 'env' && Array.isArray(value) ? value.filter(isKept) : value;
 }
 
 export function snapshotOf({ name, namespace }: Ref, spec: unknown): Record<string, string> {

@@ -50,7 +50,7 @@ export async function take(context: Context, backup: Backup): Promise<Obstacle |
 async function begin(context: Context, backup: Backup, target: Target, task: Assignment, job: string) {
   const { store } = context;
   const { metadata, status = {} } = backup;
-  const reached = await reach(store, status.backupRepoName ?? target.policy.spec.backupRepoName);
+  const reached = await reach(store, status.backupRepoName ?? target.policy.spec.backupRepoName, task.namespace);
   if (!reached.ok) return waitFor(summarise(reached.problems));
   const { repository, place } = reached.value;
   const { name: backupRepoName } = repository.metadata;

@@ -1,8 +1,9 @@
 // Follows a BackupPolicy to the component or sharding that it stands for.
 import { backupPolicySchema } from '../../api/backups.ts';
-import { type BackupPolicy, Cluster } from '../../api/kinds.ts';
+import { type Backup, type BackupPolicy, Cluster, type Restore } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { check, summarise } from '../../api/problems.ts';
+import { timestamp } from '../conditions.ts';
 import type { Context } from '../controller.ts';
 import { type Archived, archivedOf, holdersOf, isGoing, labelOf } from './holders.ts';
 import { noBackups, notOffered } from './methods.ts';
@@ -14,7 +15,7 @@ export interface Target {
   readonly holder: Archived;
 }
 
-/** Why something cannot go on. Time may mend what is to `wait`, for `patienceMs` if given. */
+/** Why something cannot go on. Time may mend what is to `wait`: ten minutes of it, or `patienceMs` from the very start. */
 export interface Obstacle {
   readonly kind: 'wait' | 'fail';
   readonly message: string;
@@ -23,6 +24,18 @@ export interface Obstacle {
 
 export const waitFor = (message: string, patienceMs?: number): Obstacle => ({ kind: 'wait', message, patienceMs });
 export const fail = (message: string): Obstacle => ({ kind: 'fail', message });
+
+const PATIENCE_MS = 600_000;
+
+/** What an obstacle means for a status. A wait with a patience of its own does not use up the usual one. */
+export function verdictOn({ kind, message, patienceMs }: Obstacle, { metadata, status }: Backup | Restore) {
+  const waitingSince = patienceMs ? undefined : (status?.waitingSince ?? timestamp());
+  const allowedMs = patienceMs ?? PATIENCE_MS;
+  if (kind === 'fail') return { hasFailed: true, message };
+  return Date.now() - Date.parse(waitingSince ?? metadata.creationTimestamp ?? '') < allowedMs
+    ? { hasFailed: false, message: `Waiting, as ${message}`, waitingSince }
+    : { hasFailed: true, message: `Gave up after ${allowedMs / 60_000} minutes, as ${message}` };
+}
 
 export const clusterNameOf = ({ spec }: BackupPolicy): string | undefined =>
   spec.target.podSelector.matchLabels?.[LABEL.cluster];

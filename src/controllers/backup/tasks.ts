@@ -15,6 +15,7 @@ import { type Image, Job, jobOf, type Plan } from './job.ts';
 const JobPod: Kind<Pod> = { ...Pod };
 
 const START_PATIENCE_MS = 300_000;
+const LOST_AFTER_MS = 60_000;
 const PAUSE_MS = 5000;
 export const POLL_MS = 1000;
 
@@ -33,6 +34,8 @@ export interface Assignment {
   readonly namespace: string;
   readonly name: string;
   readonly attempts: number;
+  /** Set if two attempts at once would spoil each other's work. */
+  readonly isExclusive?: boolean;
 }
 
 /** `identity` is what makes it this task and no other. */
@@ -75,20 +78,36 @@ export function onTaskChange(store: Store, { kind, namespaced }: Kind, enqueue: 
 const endOf = (pod: Pod | undefined) => pod?.status?.containerStatuses?.[0]?.state?.terminated;
 const mayStillWrite = (pod: Pod): boolean => !endOf(pod) && pod.status?.phase !== 'Failed';
 
-export function stateOf(store: Store, { owner, namespace, name, attempts }: Assignment, now = Date.now()): TaskState {
+/** A pod stays for as long as its node is cut off, and nobody can say whether it still runs. */
+export const isLost = (pod: Pod, now = Date.now()): boolean =>
+  mayStillWrite(pod) && now - Date.parse(pod.metadata.deletionTimestamp ?? '') > LOST_AFTER_MS;
+
+export function stateOf(
+  store: Store,
+  { owner, namespace, name, attempts, isExclusive }: Assignment,
+  now = Date.now(),
+): TaskState {
   const pods = store.cache(JobPod).byIndex('task', keyOf({ namespace, name }));
+  const lost = pods.find((pod) => isLost(pod, now));
+  if (lost && isExclusive)
+    return {
+      kind: 'failed',
+      at: now,
+      error: `node ${lost.spec?.nodeName} has not confirmed that pod ${lost.metadata.name} has ended`,
+    };
+  const isAlive = (pod: Pod) => mayStillWrite(pod) && !isLost(pod, now);
   let last = { error: '', at: 0 };
   for (let attempt = 1; attempt <= attempts; attempt++) {
     const job = store.get(Job, { namespace, name: `${name}-${attempt}` });
-    if (job ? !isOwnedBy(job, owner) : pods.some(mayStillWrite)) return busy('Waiting for an earlier Job to end');
+    if (job ? !isOwnedBy(job, owner) : pods.some(isAlive)) return busy('Waiting for an earlier Job to end');
     if (!job && now < last.at + PAUSE_MS * (attempt - 1)) return busy(`Trying again shortly, after: ${last.error}`);
     if (!job) return { kind: 'due', job: `${name}-${attempt}` };
 
     const pod = pods.find((candidate) => isOwnedBy(candidate, job));
     const result = resultOf(pod);
     if (pod && result && result.error === undefined) return { kind: 'succeeded', result, pod };
-    const ending = job.status?.conditions?.find(({ type }) => type === 'Failed' || (type === 'Complete' && !pod));
-    if (!ending && (!pod || mayStillWrite(pod))) return stateOfLive(job, pod, now);
+    const ending = job.status?.conditions?.find(({ type }) => ['FailureTarget', 'Failed', 'Complete'].includes(type));
+    if (pod ? isAlive(pod) : !ending) return stateOfLive(job, pod, now);
     last = {
       error: result?.error ?? `its pod ${(pod && failureOf(pod)) ?? 'was deleted'}`,
       at: Date.parse(endOf(pod)?.finishedAt ?? ending?.lastTransitionTime ?? '') || 0,
@@ -100,8 +119,12 @@ export function stateOf(store: Store, { owner, namespace, name, attempts }: Assi
 
 const busy = (message: string, pod?: Pod): TaskState => ({ kind: 'busy', message, pod });
 
-function stateOfLive({ metadata }: Job, pod: Pod | undefined, now: number): TaskState {
+function stateOfLive({ metadata, status }: Job, pod: Pod | undefined, now: number): TaskState {
   if (isRunning(pod)) return busy(`Job ${metadata.name} is running`, pod);
+  const hasRun = pod
+    ? pod.metadata.deletionTimestamp || pod.status?.phase !== 'Pending'
+    : status?.active || status?.failed;
+  if (hasRun) return busy(`Job ${metadata.name} is ending`);
   const obstacle = pod && (failureOf(pod) ?? whyUnscheduled(pod, now));
   const deadline = Date.parse(metadata.creationTimestamp ?? '') + START_PATIENCE_MS;
   return now < deadline
@@ -167,9 +190,9 @@ export async function dropJobs(store: Store, owner: KubeObject, except?: Assignm
   }
 }
 
-/** Whether a Job's pod with this label may still write, as one can for a moment after its Job has gone. */
-export const isAnyAlive = (store: Store, label: string, value: string | undefined): boolean =>
+/** The Jobs' pods with this label that may still write, as one can for a moment after its Job has gone. */
+export const podsAlive = (store: Store, label: string, value: string | undefined): Pod[] =>
   store
     .cache(JobPod)
     .list()
-    .some((pod) => pod.metadata.labels?.[label] === value && mayStillWrite(pod));
+    .filter((pod) => pod.metadata.labels?.[label] === value && mayStillWrite(pod));

@@ -6,8 +6,9 @@ rm -f /tmp/stopping
 
 # A server with its log on ignores the snapshot. If the log was switched on while it was down, the snapshot is the data,
 # and it is also a valid start of a log.
-logging=$(cat /keelson/config/"$PROGRAM".conf /keelson/extra/*.conf 2>/dev/null | grep -i '^appendonly ' | tail -n 1)
-if [ "$logging" = 'appendonly yes' ] && [ -f /data/unlogged ] && [ -f /data/dump.rdb ]; then
+logging=$(cat /keelson/config/"$PROGRAM".conf /keelson/extra/redis.conf /keelson/extra/valkey.conf 2>/dev/null |
+  tr -d "\"'\r\t " | grep -i '^appendonly' | tail -n 1 | tr A-Z a-z)
+if [ "$logging" = appendonlyyes ] && [ -f /data/unlogged ] && [ -f /data/dump.rdb ]; then
   if [ -z "$(find /data -name 'appendonly.aof*' -newer /data/unlogged)" ]; then
     rm -rf /data/appendonlydir
     ln -f /data/dump.rdb /data/appendonly.aof
