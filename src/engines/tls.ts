@@ -33,6 +33,8 @@ export interface TlsSupport {
   readonly reloads?: boolean;
   /** Whether clients are sent to pods' addresses, so that the certificate must name them. Needs `reloads`. */
   readonly namesPodAddresses?: boolean;
+  /** Whether members check each other's host names, so that a provided certificate must name them all. */
+  readonly checksHosts?: boolean;
   /** Whether members with and without TLS work together, so that a rolling restart can turn it on or off. */
   readonly togglesLive?: boolean;
   /** Whether the components of a Cluster that say this must all have TLS, or none. */

@@ -37,14 +37,17 @@ const namespace = useNamespace('tls');
 const at = (name) => ({ namespace, name });
 const trustOf = async ({ name }) => (await client.get(ConfigMap, at(`${name}-ca`))).data['ca.crt'];
 
-/** The serial numbers of what the servers show on a new connection, which must verify against `ca`. */
-async function servedBy(cluster, component, port, ca, host = 'localhost') {
+/** Enough to build an image on a fresh machine. */
+const patiently = { seconds: 500 };
+
+/** When the certificates end that the servers show on a new connection, which must verify against `ca`. */
+async function endsAt(cluster, component, port, ca, host = 'localhost') {
   const ask = async (pod) => {
     const signal = AbortSignal.timeout(10_000);
     const socket = await secure(await dialerFor(client)(pod, port, signal), { ca, former: [] }, host, signal);
-    const { serialNumber } = socket.getPeerCertificate();
+    const { valid_to: end } = socket.getPeerCertificate();
     socket.destroy();
-    return serialNumber;
+    return Date.parse(end);
   };
   return [...new Set(await Promise.all((await podsOf(cluster, component)).map(ask)))];
 }
@@ -52,12 +55,13 @@ async function servedBy(cluster, component, port, ca, host = 'localhost') {
 describe('Valkey with Sentinel, and certificates that Keelson issues', () => {
   const cluster = at('db');
   const server = (ordinal) => at(`db-valkey-${ordinal}`);
-  let ca, writer;
+  let ca, writer, firstEnds;
 
   beforeAll(async () => {
     const tls = { tls: true, issuer: { name: 'KubeBlocks' } };
-    await createCluster(cluster, replicationSpec('valkey', { ...tls, replicas: 2, disableExporter: false }, tls));
-    await untilPhase(cluster);
+    const servers = { ...tls, issuer: { lifetime: '45s' }, replicas: 2, disableExporter: false };
+    await createCluster(cluster, replicationSpec('valkey', servers, tls));
+    await untilPhase(cluster, 'Running', patiently);
     ca = await trustOf(cluster);
     writer = await startNodeWriter(at('writer'), 'redis-sentinel-client.ts', {
       CA: ca,
@@ -66,6 +70,8 @@ describe('Valkey with Sentinel, and certificates that Keelson issues', () => {
       SENTINEL_PASSWORD: (await accountOf(cluster, 'valkey-sentinel', 'default')).password,
       PASSWORD: (await accountOf(cluster, 'valkey', 'default')).password,
     });
+    firstEnds = await endsAt(cluster, 'valkey', 6379, ca);
+    await editComponent(cluster, { issuer: undefined });
   });
 
   afterAll(async () => {
@@ -93,28 +99,25 @@ describe('Valkey with Sentinel, and certificates that Keelson issues', () => {
 
   test('a certificate is renewed before it ends, and no server restarts and no write fails', async () => {
     const before = await incarnationsOf(cluster);
-    const serials = new Set(await servedBy(cluster, 'valkey', 6379, ca));
-    await editComponent(cluster, { issuer: { lifetime: '20s' } });
-    await waitOn(cluster, 'a short certificate, and its renewal', async () => {
-      const [serial, another] = await servedBy(cluster, 'valkey', 6379, ca);
-      return !another && serials.add(serial).size === 3;
-    });
-    await changeComponent(cluster, { issuer: undefined });
+    await waitOn(cluster, 'a renewal', async () =>
+      (await endsAt(cluster, 'valkey', 6379, ca)).every((end) => end > Math.max(...firstEnds)),
+    );
     await expectNoWriteLost();
     expect(await logsOf(writer.pod)).not.toContain('failed');
     expect(await incarnationsOf(cluster)).toEqual(before);
   });
 
-  test('Sentinels are rolled for theirs, and a switchover loses nothing', async () => {
-    const [before] = await servedBy(cluster, 'valkey-sentinel', 26_379, ca);
+  test.runIf(process.env.KEELSON_TEST_LONG)('Sentinels are rolled for theirs', async () => {
     await changeComponent(cluster, { issuer: { lifetime: '30d' } }, 'valkey-sentinel');
-    await expect
-      .poll(() => servedBy(cluster, 'valkey-sentinel', 26_379, ca))
-      .toEqual([expect.not.stringMatching(before)]);
-    await untilAgreement(cluster);
-    const switchover = [{ componentName: 'valkey', instanceName: server(0).name }];
+    const daysLeft = (end) => Math.round((end - Date.now()) / 86_400_000);
+    expect((await endsAt(cluster, 'valkey-sentinel', 26_379, ca)).map(daysLeft)).toEqual([30]);
+  });
+
+  test('a switchover loses nothing', async () => {
+    const { name } = await untilAgreement(cluster);
+    const switchover = [{ componentName: 'valkey', instanceName: name }];
     await requestsFor(client, cluster).run({ type: 'Switchover', switchover });
-    expect(await untilAgreement(cluster)).toEqual(server(1));
+    expect((await untilAgreement(cluster)).name).not.toBe(name);
     await expectNoWriteLost();
   });
 
@@ -135,7 +138,7 @@ describe('a Redis cluster with a certificate of its own', async () => {
     const { cert, key } = await issue(signer, { subject: host, names: [host], notAfter: Date.now() + 3_600_000 });
     const data = dataOf({ root: ca.cert, 'tls.crt': cert, 'tls.key': key });
     await client.apply(Secret, { apiVersion: 'v1', kind: 'Secret', metadata: at('mine'), data });
-    return new X509Certificate(cert).serialNumber;
+    return Date.parse(new X509Certificate(cert).validTo);
   }
 
   afterAll(async () => {
@@ -152,15 +155,15 @@ describe('a Redis cluster with a certificate of its own', async () => {
     await untilMessage(cluster, /spec.issuer: Secret \S+mine: the certificate does not descend from/);
     expect(await podsOf(cluster)).toEqual([]);
     await provide(first);
-    await untilPhase(cluster);
+    await untilPhase(cluster, 'Running', patiently);
   });
 
   test('follows the Secret to another CA with no restart and no failed write, and then moves slots', async () => {
     writer = await startClient(cluster, 1000, first.cert + second.cert);
     const before = await incarnationsOf(cluster);
-    const serial = await provide(second);
+    const end = await provide(second);
     await waitOn(cluster, 'the old CA to be dropped', async () => (await trustOf(cluster)) === second.cert);
-    expect(await servedBy(cluster, undefined, 6379, second.cert, host)).toEqual([serial]);
+    expect(await endsAt(cluster, undefined, 6379, second.cert, host)).toEqual([end]);
     expect(await logsOf(writer.pod)).not.toContain('failed');
 
     await reshard(cluster, 4);

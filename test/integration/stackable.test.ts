@@ -1,12 +1,15 @@
 // Stackable's kinds against a real API server with no nodes: installing beside its operators, and what needs no ZooKeeper.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Claim, ConfigMap, Service } from '../../src/api/core.ts';
+import { Claim, ConfigMap, Secret, Service } from '../../src/api/core.ts';
 import { crdOf } from '../../src/api/crd.ts';
 import { Cluster, ComponentDefinition } from '../../src/api/kinds.ts';
-import { ZookeeperCluster, ZookeeperZnode } from '../../src/api/stackable-kinds.ts';
+import { AuthenticationClass, SecretClass, ZookeeperCluster, ZookeeperZnode } from '../../src/api/stackable-kinds.ts';
 import { STACKABLE_SERVED } from '../../src/api/stackable-served.ts';
 import { Crd, installCrds } from '../../src/cli/install-crds.ts';
 import { runControllers } from '../../src/controllers/run.ts';
+import { podSelector } from '../../src/controllers/stackable/metadata.ts';
+import { dataOf } from '../../src/controllers/tls/secrets.ts';
+import { createAuthority, issue } from '../../src/controllers/tls/x509.ts';
 import { connect } from '../../src/kube/connect.ts';
 import { startApiServer } from '../support/api-server.ts';
 
@@ -115,6 +118,34 @@ test('a new cluster does not start on claims that only some of its servers have'
   await createZookeeper('moved', {}, 3);
   await expect.poll(messageOf(ZookeeperCluster, 'moved', 'Degraded')).toContain('there is no data-moved-server-a-1');
   expect(await client.get(Cluster, at('moved'))).toBeUndefined();
+});
+
+test('a new cluster does not start on only some of the claims of the one before', async () => {
+  const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  for (const name of ['data-fewer-server-a-0', 'data-fewer-server-b-0', 'listener-fewer-server-a-0'])
+    await create(Claim, name, { metadata: { ...at(name), labels: podSelector('fewer') }, spec });
+  await createZookeeper('fewer');
+  await expect
+    .poll(messageOf(ZookeeperCluster, 'fewer', 'Degraded'))
+    .toContain('would use data-fewer-server-b-0, which');
+});
+
+test("a SecretClass's CA from before is renewed by Keelson, and an intermediate admits no clients", async () => {
+  const root = await createAuthority('root', 86_400);
+  const middle = await issue(root, { subject: 'middle', notAfter: Date.now() + 3_600_000 });
+  await create(Secret, 'old-ca', {
+    data: dataOf({ '0.ca.crt': middle.cert, '0.ca.key': middle.key, 'root.crt': root.cert }),
+  });
+  const [metadata, ca] = [{ name: 'old' }, { secret: at('old-ca'), autoGenerate: true }];
+  await create(SecretClass, 'old', { metadata, spec: { backend: { autoTls: { ca } } } });
+  await create(AuthenticationClass, 'old', { metadata, spec: { provider: { tls: { clientCertSecretClass: 'old' } } } });
+  await createZookeeper('guarded');
+  const clusterConfig = { authentication: [{ authenticationClass: 'old' }] };
+  await client.patch(ZookeeperCluster, at('guarded'), { spec: { clusterConfig } });
+  await expect.poll(messageOf(ZookeeperCluster, 'guarded', 'Degraded')).toContain('its CA is an intermediate');
+  expect((await client.get(Secret, at('old-ca'))).metadata.annotations).toEqual({
+    'keelson.dev/authority-lifetime': '365d',
+  });
 });
 
 test("a ZookeeperZnode is refused another's path, and its deletion waits only while its cluster exists", async () => {

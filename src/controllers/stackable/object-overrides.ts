@@ -1,5 +1,5 @@
 // `objectOverrides`: partial objects that are merged into those that Keelson makes for one owner, and into no other. Pure.
-import { RoleBinding } from '../../api/core.ts';
+import { RoleBinding, type Service } from '../../api/core.ts';
 import { keyOf, type KubeObject } from '../../api/kind.ts';
 import { LABEL } from '../../api/labels.ts';
 import { choices } from '../../api/problems.ts';
@@ -22,13 +22,14 @@ export function overridden<T extends KubeObject>(object: T, overrides: readonly 
 /** Keelson finds its objects by these. */
 const OWN_LABELS: readonly string[] = [LABEL.managedBy, LABEL.cluster, LABEL.component];
 
-/** Keelson writes with its own permissions, so an override may neither move an object nor grant a role. */
+/** Keelson writes with its own permissions, so an override may not move an object, grant a role or claim an address. */
 function forbiddenIn({ apiVersion: _, kind, metadata = { name: '' }, ...body }: Override): string[] {
   const { name: __, namespace: ___, labels, annotations: ____, ...otherMetadata } = metadata;
   return [
     ...Object.keys(otherMetadata).map((key) => `metadata.${key}`),
     ...Object.keys(labels ?? {}).flatMap((key) => (OWN_LABELS.includes(key) ? [`metadata.labels.${key}`] : [])),
     ...Object.keys(body).filter((key) => key === 'status' || kind === RoleBinding.kind),
+    ...((body as Partial<Service>).spec?.externalIPs ? ['spec.externalIPs'] : []),
   ];
 }
 

@@ -20,8 +20,9 @@ export const LISTENERS = new Map<string, ServiceSpec['type']>([
 /** Stackable's chart makes it, with rules only on OpenShift. A binding to a role that does not exist grants nothing. */
 const CLUSTER_ROLE = 'zookeeper-clusterrole';
 
+/** Each leads to the pods' port of its name, whose number differs between pods while a change is rolled out. */
 const portsOf = (ports: Record<string, number>) =>
-  Object.entries(ports).map(([name, port]) => ({ name, port, targetPort: port, protocol: 'TCP' as const }));
+  Object.entries(ports).map(([name, port]) => ({ name, port, targetPort: name, protocol: 'TCP' as const }));
 
 function head(kind: Kind, zookeeper: ZookeeperCluster, name: string, labels: Record<string, string> = {}): KubeObject {
   const common = stackableLabels(zookeeper.metadata.name, zookeeper.spec.image.productVersion);

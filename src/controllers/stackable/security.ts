@@ -16,6 +16,8 @@ export interface Authority {
   /** Absent unless Keelson is to generate it. */
   readonly lifetime?: string;
   readonly maxCertificateLifetime: string;
+  /** Whether a certificate from it is what lets a client in. */
+  readonly admitsClients?: boolean;
 }
 
 export interface Security {
@@ -36,7 +38,13 @@ export function securityOf({ metadata, spec }: ZookeeperCluster, classes: Classe
   const quorum = authorityOf(`${TLS}.quorumSecretClass`, quorumSecretClass);
   if (!quorum.ok) return quorum;
   const secured = (clients: Security['clients'], server: Checked<Authority>): Checked<Security> =>
-    server.ok ? valid({ clients, server: server.value, quorum: quorum.value }) : server;
+    server.ok
+      ? valid({
+          clients,
+          server: { ...server.value, admitsClients: clients === 'authenticated' },
+          quorum: quorum.value,
+        })
+      : server;
   const ownServer = (name: string) => authorityOf(`${TLS}.serverSecretClass`, name);
   if (!authentication) {
     return serverSecretClass === null

@@ -221,6 +221,10 @@ test.each([
     { objectOverrides: [override('Service', 'other', {})] },
     'objectOverrides[0]: v1 Service demo/other matches nothing',
   ],
+  [
+    { objectOverrides: [override('Service', 'zk-server', { spec: { externalIPs: ['192.0.2.1'] } })] },
+    'externalIPs: cannot',
+  ],
   [{ objectOverrides: [override('Service', 'zk-server', { metadata: { namespace: 'x' } })] }, 'matches nothing'],
   [
     { objectOverrides: [override('ConfigMap', 'zk', { metadata: { ownerReferences: [] } })] },

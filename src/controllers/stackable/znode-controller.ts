@@ -15,7 +15,7 @@ import { isRace, type Store } from '../store.ts';
 import { discoveryOf } from './discovery.ts';
 import { ensureOwned } from './owned.ts';
 import { runningFor } from './running.ts';
-import { admits, type Holding, pathProblem, wishOf, znodeProblems } from './znode-rules.ts';
+import { admits, chrootOf, type Holding, pathProblem, wishOf, znodeProblems } from './znode-rules.ts';
 
 const RETRY = { requeueAfterMs: 5000 };
 /** How long a deleted ZookeeperZnode waits for its node to go. It then goes, and leaves the node. */
@@ -131,7 +131,7 @@ async function provide(context: Context, znode: ZookeeperZnode, zookeeper: Zooke
   try {
     // Also when it has been made before: the ensemble may since have been made anew.
     const leader = leaderOf(context, zookeeper);
-    if (leader) await createZnode(...leader, path);
+    if (leader) await createZnode(...leader, chrootOf(znode, path));
     else if (!isMade) return await wait(`Waiting for ZookeeperCluster ${cluster} to have a leader`);
   } catch (error) {
     await wait(`${path} cannot be made: ${messageOf(error)}`);
@@ -161,7 +161,9 @@ async function cleanUp(context: Context, znode: ZookeeperZnode): Promise<Outcome
     !whyNotItsOwn(store, znode, held)
   ) {
     const leader = leaderOf(context, zookeeper);
-    const outcome = leader ? await deleteZnode(...leader, held.path).catch(messageOf) : 'its cluster has no leader';
+    const outcome = leader
+      ? await deleteZnode(...leader, chrootOf(znode, held.path)).catch(messageOf)
+      : 'its cluster has no leader';
     const obstacle = outcome === false ? 'there is more below it' : outcome;
     if (obstacle !== true && Date.now() - Date.parse(znode.metadata.deletionTimestamp ?? '') < CLEAN_UP_MS) {
       await report(store, znode, `Waiting to delete ${held.path}: ${obstacle}`);

@@ -1,16 +1,27 @@
 // Which node a ZookeeperZnode may have. Deleting one deletes all below its node, so no two may overlap. Pure.
 import { keyOf } from '../../api/kind.ts';
 import type { ZookeeperCluster, ZookeeperZnode } from '../../api/stackable-kinds.ts';
+import type { Chroot } from '../../engines/zookeeper/znodes.ts';
 import { isSharedWith } from '../component/inputs/surroundings.ts';
 import { discoveryOf } from './discovery.ts';
 import { overrideProblems } from './object-overrides.ts';
 
 export type Holding = NonNullable<NonNullable<ZookeeperZnode['status']>['held']>;
 
-export function wishOf({ metadata, spec: { clusterRef }, status }: ZookeeperZnode): Holding {
+const ownPathOf = ({ metadata }: ZookeeperZnode): string => `/znode-${metadata.uid}`;
+
+/** A path that was written to the status may be anyone's, so Keelson does there only what any client could. */
+export const chrootOf = (znode: ZookeeperZnode, path: string): Chroot => ({
+  path,
+  obeysAcls: path !== ownPathOf(znode),
+});
+
+export function wishOf(znode: ZookeeperZnode): Holding {
+  const { metadata, spec, status } = znode;
+  const { clusterRef } = spec;
   return {
     cluster: keyOf({ name: clusterRef.name, namespace: clusterRef.namespace || metadata.namespace }),
-    path: status?.znodePath || `/znode-${metadata.uid}`,
+    path: status?.znodePath || ownPathOf(znode),
   };
 }
 

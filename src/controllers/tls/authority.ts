@@ -21,11 +21,22 @@ export interface Signer extends KeyPair {
   readonly path: readonly X509Certificate[];
 }
 
+const unusable = ({ metadata }: Secret, why: string) =>
+  new IssuerProblem(`Secret ${keyOf(metadata)} holds no CA to sign with: ${why}`);
+
 /** Each `X.crt` that has an `X.key` and has not expired, the first to expire first. */
-export function signersIn(secret: Secret, now = Date.now()): Signer[] {
+function signersIn(secret: Secret, now: number): Signer[] {
+  try {
+    return parseSigners(secret, now).toSorted((a, b) => endOf(a.certificate) - endOf(b.certificate));
+  } catch (error) {
+    throw unusable(secret, messageOf(error));
+  }
+}
+
+function parseSigners(secret: Secret, now: number): Signer[] {
   const files = Object.keys(secret.data ?? {}).filter((name) => name.endsWith('.crt'));
   const all = files.flatMap((name) => parseAll(textOf(secret, name)));
-  const signers = files.flatMap((name): Signer[] => {
+  return files.flatMap((name): Signer[] => {
     const key = textOf(secret, name.replace(/crt$/, 'key'));
     const [certificate] = parseAll(textOf(secret, name));
     if (!key || !certificate || endOf(certificate) <= now) return [];
@@ -35,7 +46,6 @@ export function signersIn(secret: Secret, now = Date.now()): Signer[] {
     if (!path) throw new Error(`it lacks the root that ${name} descends from`);
     return [{ cert: certificate.toString(), key, certificate, path }];
   });
-  return signers.toSorted((a, b) => endOf(a.certificate) - endOf(b.certificate));
 }
 
 export interface Authority {
@@ -44,14 +54,10 @@ export interface Authority {
 }
 
 export function authorityIn(secret: Secret, now: number): Authority {
-  try {
-    const signers = signersIn(secret, now);
-    const signer = signers.find(({ certificate }) => now < timeAt(certificate, SUCCESSOR_SIGNS)) ?? signers.at(-1);
-    if (!signer) throw new Error('it has no ca.crt with a ca.key, or that has expired');
-    return { signer, roots: signers.flatMap(({ path }) => path.slice(-1)) };
-  } catch (error) {
-    throw new IssuerProblem(`Secret ${keyOf(secret.metadata)} holds no CA to sign with: ${messageOf(error)}`);
-  }
+  const signers = signersIn(secret, now);
+  const signer = signers.find(({ certificate }) => now < timeAt(certificate, SUCCESSOR_SIGNS)) ?? signers.at(-1);
+  if (!signer) throw unusable(secret, 'it has no ca.crt with a ca.key, or that has expired');
+  return { signer, roots: signers.flatMap(({ path }) => path.slice(-1)) };
 }
 
 export interface AuthorityOptions extends Pick<Metadata, 'labels' | 'annotations' | 'ownerReferences'> {
@@ -86,11 +92,11 @@ export async function ensureAuthority(store: Store, ref: Ref, options: Authority
 /** What a generated CA's Secret should hold from now on, if that is something else. */
 export async function successionOf(secret: Secret, now: number): Promise<Record<string, string> | undefined> {
   const seconds = secondsOf(secret.metadata.annotations?.[ANNOTATION.authorityLifetime] ?? '');
-  const [newest] = seconds > 0 ? parseAll(textOf(secret, 'ca.crt')) : [];
-  if (!newest || now < timeAt(newest, SUCCESSOR_MADE)) return undefined;
+  const isYoung = ({ certificate }: Signer) => now < timeAt(certificate, SUCCESSOR_MADE);
+  if (seconds === 0 || signersIn(secret, now).some(isYoung)) return undefined;
   const { cert, key } = await createAuthority(secret.metadata.name, seconds, now);
   const former = { 'former.crt': textOf(secret, 'ca.crt'), 'former.key': textOf(secret, 'ca.key') };
-  return dataOf({ 'ca.crt': cert, 'ca.key': key, ...former });
+  return dataOf({ 'ca.crt': cert, 'ca.key': key, ...(former['former.crt'] && former) });
 }
 
 export async function renewed(store: Store, secret: Secret, now: number): Promise<Secret> {

@@ -91,6 +91,14 @@ test("a generated CA's successor is trusted long before it signs", async () => {
   expect(await successionOf(both, now + 3601 * DAY)).toBeUndefined();
 });
 
+test("a CA under the secret operator's keys gets a successor, once, though that ends before it", async () => {
+  const secret = secretOf({ '0.ca.crt': ca.cert, '0.ca.key': ca.key }, { 'keelson.dev/authority-lifetime': '365d' });
+  expect(await successionOf(secret, now + 2399 * DAY)).toBeUndefined();
+  const both = { ...secret, data: { ...secret.data, ...(await successionOf(secret, now + 2401 * DAY)) } };
+  expect(authorityIn(both, now + 2401 * DAY).roots).toHaveLength(2);
+  expect(await successionOf(both, now + 2402 * DAY)).toBeUndefined();
+});
+
 test("someone else's CA is never rewritten", async () => {
   expect(await successionOf(secretOf({ 'ca.crt': ca.cert, 'ca.key': ca.key }), now + 3599 * DAY)).toBeUndefined();
 });
@@ -100,7 +108,8 @@ describe('a provided certificate', async () => {
   const leaf = await issue(ca, order);
   const good = { 'ca.crt': ca.cert, 'tls.crt': leaf.cert, 'tls.key': leaf.key };
   const other = await createAuthority('other', 86_400);
-  const check = (changes, at = now) => providedOffer(secretOf({ ...good, ...changes }), {}, true, at);
+  const check = (changes, at = now, hosts = ['db']) =>
+    providedOffer(secretOf({ ...good, ...changes }), {}, { mutual: true, hosts }, at);
 
   test('is completed with an intermediate from its CA file', async () => {
     const middle = await issue(ca, { subject: 'middle', notAfter: now + 9 * DAY });
@@ -124,6 +133,10 @@ describe('a provided certificate', async () => {
     [{ 'ca.crt': ca.cert.repeat(201) }, 'from 1 to 200 certificates'],
   ])('is refused with its fault: %#', (changes, fault) => {
     expect(() => check(changes)).toThrow(fault);
+  });
+
+  test('is refused if it leaves out a member whose name the others check', () => {
+    expect(() => check({}, now, ['db', 'db-1'])).toThrow('does not name db-1');
   });
 
   test('is refused outside its time', () => {

@@ -1,5 +1,4 @@
 // Keeps a component's certificates, and its Cluster's CA and the ConfigMap for clients, as they should be.
-import { X509Certificate } from 'node:crypto';
 import { Secret, Service } from '../../api/core.ts';
 import { Cluster } from '../../api/kinds.ts';
 import { ANNOTATION, clusterLabels, LABEL } from '../../api/labels.ts';
@@ -20,16 +19,13 @@ import { issuedOffer, renewalOf } from './issued.ts';
 import { namesOf } from './names.ts';
 import { providedOffer } from './provided.ts';
 import { IssuerProblem, POLL_MS, referredSecret } from './secrets.ts';
-import { secretFor } from './standing.ts';
+import { expiryOf, secretFor } from './standing.ts';
 import { type Offer, succeed } from './succession.ts';
 import { holdingsOf, publishTrust } from './trust.ts';
 import { FIELD, issuerOf, purposesOf } from './wanted.ts';
-import { timeAt } from './x509.ts';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
-/** By this part of its life, a certificate should long have been replaced. */
-const OVERDUE_AT = 0.9;
 
 export interface Upkeep {
   /** What the user has to put right. */
@@ -89,11 +85,12 @@ async function ensureCertificate(context: Context, intent: Intent, purpose: Purp
     offer = { leaf: held.leaf, roots: held.trust };
   }
 
+  const behind = (one: Holding) =>
+    stored.pods
+      .filter((pod) => hasCertificate(pod, purpose))
+      .filter(({ metadata }) => metadata.annotations?.[ANNOTATION.certificate[purpose]] !== stampOf(one, reloads));
   const holding = succeed(held, offer, {
-    loaded: (one) =>
-      stored.pods
-        .filter((pod) => hasCertificate(pod, purpose))
-        .every(({ metadata }) => metadata.annotations?.[ANNOTATION.certificate[purpose]] === stampOf(one, reloads)),
+    loaded: (one) => behind(one).length === 0,
     others: holdingsOf(store, resolved, purpose, resolved.name),
     now,
   });
@@ -103,14 +100,15 @@ async function ensureCertificate(context: Context, intent: Intent, purpose: Purp
     const message = `The ${purpose} certificate has been replaced by one that ends at ${timestamp(leaf.notAfter)}`;
     context.record(resolved.component, 'Normal', 'CertificateRenewed', message);
   }
-  if (now > Math.min(timeAt(new X509Certificate(offer.leaf.cert), OVERDUE_AT), offer.leaf.notAfter))
-    problem ??= `${field}: the certificate ends at ${timestamp(offer.leaf.notAfter)}; renew the ${secretRef ? 'Secret' : 'CA'}`;
+  const { notAfter, warning } = expiryOf(holding, behind(holding), now);
+  if (now > leaf.overdueAt)
+    problem ??= `${field}: the certificate ends at ${timestamp(notAfter)}; renew the ${secretRef ? 'Secret' : 'CA'}`;
   const untilRenewal = Math.min(Math.max(renewalOf(leaf) - now, 1000), HOUR_MS);
   return {
-    problem,
+    problem: problem ?? warning,
     changed: !held || stampOf(held, reloads) !== stampOf(holding, reloads),
     switching: holding.next !== undefined,
-    notAfter: leaf.notAfter,
+    notAfter,
     recheckMs: secretRef || problem ? POLL_MS : Math.min(untilRenewal, authorityRef ? MINUTE_MS : HOUR_MS),
   };
 }
@@ -122,12 +120,14 @@ async function offerFor(context: Context, intent: Intent, purpose: Purpose, held
   const { secretRef, authorityRef, lifetime = '365d' } = issuerOf(resolved, purpose);
   if (secretRef) {
     const secret = await referredSecret(store, namespace, secretRef, ANNOTATION.sharedWith);
-    return providedOffer(secret, secretRef, isBuiltIn(definition), now);
+    const hosts = engine.tls?.checksHosts ? group.members.map(({ host }) => host) : [];
+    return providedOffer(secret, secretRef, { mutual: isBuiltIn(definition), hosts }, now);
   }
   const secret = await (authorityRef
     ? referredSecret(store, namespace, authorityRef, ANNOTATION.signsFor)
     : clusterAuthority(store, intent));
   const names = namesOf({
+    namespace,
     members: group.members,
     services: servicesFor(store, intent),
     clusterDomain,

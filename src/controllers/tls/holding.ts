@@ -16,6 +16,7 @@ const leaf = z.object({
   /** The same for certificates that differ only in added names that are not worth a restart. */
   edition: z.string(),
   notAfter: z.number(),
+  overdueAt: z.number(),
 });
 export type Leaf = z.infer<typeof leaf>;
 
@@ -29,7 +30,7 @@ const holding = z.object({
   /** A successor from another root, which is not served until all the Cluster's members accept that. */
   next: leaf.optional(),
   /** Predecessors that a member may still serve. */
-  former: z.array(leaf.pick({ fingerprint: true, root: true })),
+  former: z.array(leaf.pick({ fingerprint: true, root: true, notAfter: true, overdueAt: true })),
 });
 export type Holding = z.infer<typeof holding>;
 

@@ -4,7 +4,7 @@ import type { Authority } from './authority.ts';
 import type { Leaf } from './holding.ts';
 import type { Names } from './names.ts';
 import type { Offer } from './succession.ts';
-import { covers, endOf, generateKey, issue, pemOf, timeAt } from './x509.ts';
+import { covers, endOf, generateKey, issue, overdueOf, pemOf, timeAt } from './x509.ts';
 
 const RENEWED_AT = 2 / 3;
 
@@ -48,5 +48,6 @@ export async function issuedOffer(
     fingerprint: certificate.fingerprint256,
     edition: stands && vital.every((name) => covers(present, name)) ? latest.edition : certificate.fingerprint256,
     notAfter: endOf(certificate),
+    overdueAt: overdueOf(certificate),
   });
 }

@@ -8,7 +8,12 @@ const balancer = (name, ip) => ({
   spec: { type: 'LoadBalancer', selector: { 'apps.kubeblocks.io/pod-name': name } },
   status: { loadBalancer: { ingress: [{ ip }] } },
 });
-const reach = { members: [member('db-0', { pod }), member('db-1')], services: [], clusterDomain: 'local' };
+const reach = {
+  namespace: 'demo',
+  members: [member('db-0', { pod }), member('db-1')],
+  services: [],
+  clusterDomain: 'local',
+};
 
 test("a new member's load balancer is named, but is no reason to restart the others", () => {
   const { names, vital } = namesOf({
@@ -32,4 +37,9 @@ test('a CA that several namespaces share signs no name that another namespace co
   const services = [{ metadata: { name: 'example', namespace: 'com' } }];
   const { names } = namesOf({ ...reach, services, qualifiedOnly: true });
   expect(names.filter((name) => !/\.svc(\.local)?$/.test(name))).toEqual(['localhost', '127.0.0.1', '::1']);
+});
+
+test("a subdomain with a dot in it names no other namespace's pods", () => {
+  const members = [member('db-0', { host: 'db-0.db-headless.other.demo.svc.local' })];
+  expect(namesOf({ ...reach, members }).names.join()).not.toContain('other');
 });

@@ -4,6 +4,7 @@ import { LABEL } from '../../api/labels.ts';
 import type { Member } from '../../engines/engine.ts';
 
 export interface Reach {
+  readonly namespace: string;
   readonly members: readonly Member[];
   /** Those that select its pods. */
   readonly services: readonly Service[];
@@ -26,21 +27,19 @@ export const balancerAddressesOf = ({ status }: Service): string[] =>
   (status?.loadBalancer?.ingress ?? []).flatMap(({ ip, hostname }) => [ip ?? [], hostname ?? []].flat());
 
 /** Pods are named by wildcards, so that a new one needs no new certificate. */
-export function namesOf({ members, services, clusterDomain, podAddresses, qualifiedOnly }: Reach): Names {
-  const formsOf = (name: string, namespace = 'default') => [
+export function namesOf({ namespace, members, services, clusterDomain, podAddresses, qualifiedOnly }: Reach): Names {
+  // A CA may be shared, so the namespace never comes from anything that a spec can say.
+  const formsOf = (name: string) => [
     `${name}.${namespace}.svc.${clusterDomain}`,
     `${name}.${namespace}.svc`,
     ...(qualifiedOnly ? [] : [`${name}.${namespace}`, name]),
   ];
-  const ofService = (service: Service) => [
-    ...formsOf(service.metadata.name, service.metadata.namespace),
-    ...balancerAddressesOf(service),
-  ];
+  const ofService = (service: Service) => [...formsOf(service.metadata.name), ...balancerAddressesOf(service)];
   const hasNodePort = services.some(({ spec }) => spec?.type === 'NodePort');
   const ofMember = ({ host, name, pod }: Member) => {
-    const [, subdomain = '', namespace] = host.split('.');
+    const [, subdomain = ''] = host.split('.');
     // OpenSSL takes no wildcard before a single label.
-    const hosts = formsOf(subdomain, namespace).map((form) => `${form.includes('.') ? '*' : name}.${form}`);
+    const hosts = formsOf(subdomain).map((form) => `${form.includes('.') ? '*' : name}.${form}`);
     return [...hosts, (hasNodePort && pod?.status?.hostIP) || [], (podAddresses && pod?.status?.podIP) || []].flat();
   };
   const isInUse = ({ spec }: Service, only = spec?.selector?.[LABEL.pod]) =>

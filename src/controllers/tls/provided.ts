@@ -8,12 +8,18 @@ import { type Issuer, TLS_KEY } from '../../api/tls.ts';
 import { timestamp } from '../conditions.ts';
 import { IssuerProblem, textOf } from './secrets.ts';
 import type { Offer } from './succession.ts';
-import { endOf, isRoot, parseAll, pathOf, pemOf, USAGE } from './x509.ts';
+import { covers, endOf, isRoot, overdueOf, parseAll, pathOf, pemOf, USAGE } from './x509.ts';
 
 type Keys = Omit<NonNullable<Issuer['secretRef']>, 'name'>;
 
-/** `mutual` says that members also show it as clients. */
-export function providedOffer(secret: Secret, keys: Keys, mutual: boolean, now: number): Offer {
+export interface Needs {
+  /** Whether members also show it as clients. */
+  readonly mutual: boolean;
+  /** The names that they will look for in it. */
+  readonly hosts: readonly string[];
+}
+
+export function providedOffer(secret: Secret, keys: Keys, { mutual, hosts }: Needs, now: number): Offer {
   const problem = (text: string) => new IssuerProblem(`Secret ${keyOf(secret.metadata)}: ${text}`);
   function read<T>(field: 'ca' | 'cert' | 'key', what: string, parse: (text: string) => T | undefined): T {
     const name = keys[field] || TLS_KEY[field];
@@ -45,6 +51,8 @@ export function providedOffer(secret: Secret, keys: Keys, mutual: boolean, now: 
   for (const usage of mutual ? (['serverAuth', 'clientAuth'] as const) : (['serverAuth'] as const)) {
     if (usages && !usages.includes(USAGE[usage])) throw problem(`the certificate lacks the extended usage ${usage}`);
   }
+  const unnamed = hosts.find((host) => !covers(certificate, host));
+  if (unnamed) throw problem(`the certificate does not name ${unnamed}, so the other members would turn that one away`);
 
   const cert = pemOf([certificate, ...path.slice(1, -1)]);
   const key = privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
@@ -55,8 +63,9 @@ export function providedOffer(secret: Secret, keys: Keys, mutual: boolean, now: 
   }
   const { fingerprint256: fingerprint } = certificate;
   const notAfter = Math.min(...path.map(endOf));
+  const overdueAt = Math.min(overdueOf(certificate), notAfter);
   return {
-    leaf: { cert, key, root: String(path.at(-1)), fingerprint, edition: fingerprint, notAfter },
+    leaf: { cert, key, root: String(path.at(-1)), fingerprint, edition: fingerprint, notAfter, overdueAt },
     roots: roots.map(String),
   };
 }

@@ -1,12 +1,15 @@
 // The certificates that a component has, which of its pods have loaded them, and what to say about that. Pure.
 import type { Pod, Secret } from '../../api/core.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
+import { isRunning } from '../../api/pod-state.ts';
+import { listOf } from '../../api/problems.ts';
 import { certificateSecretName, type Purpose, PURPOSES } from '../../api/tls.ts';
 import { type Certificates, hasCertificate } from '../../engines/tls.ts';
 import type { Resolved } from '../component/resolve.ts';
 import { servicesOf } from '../component/services.ts';
 import type { Intent, MemberState } from '../component/situation.ts';
-import { certificateOf, holdingIn, stampOf } from './holding.ts';
+import { timestamp } from '../conditions.ts';
+import { certificateOf, type Holding, holdingIn, stampOf } from './holding.ts';
 import { balancerAddressesOf } from './names.ts';
 import { purposesOf } from './wanted.ts';
 
@@ -45,6 +48,19 @@ export function remedyFor({ engine }: Resolved, { stamps }: Standing, pod?: Pod)
   if (outdated.length === 0) return undefined;
   const isMounted = outdated.every((key) => stamps[key] && pod.metadata.annotations?.[key]);
   return isMounted && engine.tls?.reloads ? 'reload' : 'restart';
+}
+
+/** When the first certificate ends that is, or may be, served. `behind` are the pods that have not loaded the latest. */
+export function expiryOf(
+  { leaf, former }: Holding,
+  behind: readonly Pod[],
+  now: number,
+): { notAfter: number; warning?: string } {
+  const names = behind.filter((pod) => isRunning(pod)).map(({ metadata }) => metadata.name);
+  const stale = names.length > 0 ? former : [];
+  const notAfter = Math.min(...[leaf, ...stale].map((one) => one.notAfter));
+  const warning = `${listOf(names, 'and')} may still serve a certificate that ends at ${timestamp(notAfter)}; a restart loads the new one`;
+  return stale.some(({ overdueAt }) => now > overdueAt) ? { notAfter, warning } : { notAfter };
 }
 
 /** A server that cannot reload is first started once its own load balancer has an address for the certificate to name. */

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { stampOf } from './holding.ts';
+import { expiryOf } from './standing.ts';
 import { succeed } from './succession.ts';
 
-const offerOf = (root, name, notAfter = 1) => ({
-  leaf: { cert: name, key: name, root, fingerprint: name, edition: name, notAfter },
+const offerOf = (root, name, overdueAt = 1) => ({
+  leaf: { cert: name, key: name, root, fingerprint: name, edition: name, overdueAt },
   roots: [root],
 });
 
@@ -55,11 +56,20 @@ test('a renewal under the same root waits for nobody', () => {
   expect(components[0].held).toMatchObject({ leaf: { cert: 'renewed' }, former: [{ fingerprint: 'old-0' }] });
 });
 
-test('a member that loads nothing holds a new CA back, but not beyond the end of the old certificate', () => {
+test('a member that loads nothing holds a new CA back, but only until the old certificate is overdue', () => {
   const { components, reconcile } = cluster(true);
   components[0].offer = offerOf('new', 'new');
   for (let turn = 0; turn < 3; turn++) components.forEach((one) => reconcile(one));
   expect(components[0].held.leaf.root).toBe('old');
   reconcile(components[0], 1);
   expect(components[0].held.leaf.root).toBe('new');
+});
+
+test('a running pod that has not loaded its renewal is named before its certificate ends', () => {
+  const held = { leaf: { notAfter: 9000 }, former: [{ overdueAt: 1000, notAfter: 2000 }] };
+  const status = { phase: 'Running', podIP: '10.0.0.1', containerStatuses: [{ state: { running: {} } }] };
+  const behind = [{ metadata: { name: 'db-0' }, status }];
+  expect(expiryOf(held, [], 1500)).toEqual({ notAfter: 9000 });
+  expect(expiryOf(held, behind, 500)).toEqual({ notAfter: 2000 });
+  expect(expiryOf(held, behind, 1500).warning).toContain('db-0 may still serve');
 });

@@ -37,10 +37,9 @@ export function succeed(held: Holding | undefined, offer: Offer, { loaded, other
   const root = digest(offer.leaf.root);
   const isAwaited = held.next?.fingerprint === offer.leaf.fingerprint && loaded(held);
   const isWelcome = isAwaited && [settled, ...others].every((one) => one.accepted.includes(root));
-  // Nobody accepts an expired certificate, so there is nothing left to keep working.
-  if (offer.leaf.root !== leaf.root && !isWelcome && now < leaf.notAfter)
+  // A member that loads nothing must not take the others down with it, when the certificate that they share ends.
+  if (offer.leaf.root !== leaf.root && !isWelcome && now < leaf.overdueAt)
     return trusting({ leaf, accepted, former, next: offer.leaf });
-  const outgoing = { fingerprint: leaf.fingerprint, root: leaf.root };
   // The oldest are kept: a member that does not answer is still on one of those.
-  return trusting({ leaf: offer.leaf, accepted, former: [...former.slice(0, MOST_FORMER - 1), outgoing] });
+  return trusting({ leaf: offer.leaf, accepted, former: [...former.slice(0, MOST_FORMER - 1), leaf] });
 }

@@ -38,6 +38,9 @@ export function timeAt(certificate: X509Certificate, part: number): number {
   return start + (endOf(certificate) - start) * part;
 }
 
+/** By then, it should long have been replaced. */
+export const overdueOf = (certificate: X509Certificate): number => timeAt(certificate, 0.9);
+
 const isIssuedBy = (certificate: X509Certificate, issuer: X509Certificate): boolean =>
   certificate.checkIssued(issuer) && certificate.verify(issuer.publicKey);
 

@@ -29,7 +29,7 @@ const ERRORS: Record<number, string> = {
   [-13]: 'too few of the new voters are in sync',
   [-14]: 'another reconfiguration is under way',
   [NO_NODE]: 'the node, or its parent, does not exist',
-  [NO_AUTH]: "the admin account's password was refused",
+  [NO_AUTH]: "an ACL forbids it, or the admin account's password was refused",
   [-103]: 'the membership has changed since it was read',
   [-112]: 'the session expired',
   [-115]: 'authentication failed',

@@ -16,18 +16,24 @@ const tolerating =
     if (!(error instanceof ZooKeeperError && codes.includes(error.code))) throw error;
   };
 
+export interface Chroot {
+  readonly path: string;
+  /** Whether its ACLs count. If not, Keelson works as the superuser. */
+  readonly obeysAcls: boolean;
+}
+
 /** One that exists is left as it is. */
-export function createZnode(route: Route, group: Group, pod: Pod, path: string): Promise<void> {
+export function createZnode(route: Route, group: Group, pod: Pod, { path, obeysAcls }: Chroot): Promise<void> {
   return inSession(route, group, pod, async (session, signal) => {
-    await logInAsAdmin(session, group, signal);
+    if (!obeysAcls) await logInAsAdmin(session, group, signal);
     await session.create(path, signal).catch(tolerating(NODE_EXISTS));
   });
 }
 
-/** Deletes, for a short while, a node and all below it, whatever their ACLs. Says whether the node is gone. */
-export function deleteZnode(route: Route, group: Group, pod: Pod, root: string): Promise<boolean> {
+/** Deletes, for a short while, a node and all below it. Says whether the node is gone. */
+export function deleteZnode(route: Route, group: Group, pod: Pod, { path: root, obeysAcls }: Chroot): Promise<boolean> {
   return inSession(route, group, pod, async (session, signal) => {
-    await logInAsAdmin(session, group, signal);
+    if (!obeysAcls) await logInAsAdmin(session, group, signal);
     setMaxListeners(BATCH, signal);
     const endsAt = performance.now() + TURN_MS;
     const isGone = (path: string) =>

@@ -61,7 +61,7 @@ export const zookeeper: Engine = {
     { name: 'ZK_ADMIN_PASSWORD', valueFrom: { secretKeyRef: { name: secretOf('admin'), key: 'password' } } },
   ],
   readAtStart: ['memory', 'credentials'],
-  tls: { reloads: true },
+  tls: { reloads: true, checksHosts: true },
   check: ({ resources, claims, env = [] }) => [
     ...env.filter(({ name }) => OWN_VARIABLES.includes(name)).map(({ name }) => `env: ${name} cannot be set`),
     ...(claims.includes('snapshot-log') && !claims.includes('data')
