@@ -9,11 +9,11 @@ import { comparisonOf, lineOf, reportOf, type Result } from './report.ts';
 import { addToFile, readRun } from './saved.ts';
 import { measureShards } from './shards.ts';
 
-const ROWS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13];
-/** Rows 6, 7 and 10, like each further engine, add minutes to a run, so they have to be asked for. */
+const ROWS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13, 14];
+/** Rows 6, 7, 10 and 14, like each further engine, add minutes to a run, so they have to be asked for. */
 const DEFAULT_ROWS = [1, 2, 3, 4, 5, 8, 9, 12, 13];
 
-const KEELSON_ROWS = [6, 10, 12, 13];
+const KEELSON_ROWS = [6, 10, 12, 13, 14];
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
@@ -36,6 +36,7 @@ const { engines, shards, save, compare, ...settings } = program
   .option('--fleet <count>', 'Clusters in rows 7, 8 and 12', count, 500)
   .option('--idle-seconds <count>', 'how long row 8 watches', count, 30)
   .option('--shards <count>', 'shards in row 10', count, 2048)
+  .option('--backup-megabytes <count>', 'the smaller size in row 14; the other is ten times that', count, 100)
   .option('--step-seconds <count>', 'how long a step may take before it counts as failed', count, 600)
   .option('--no-floor', 'leave the floor out of rows 1 and 2')
   .option('--save <file>', 'add the raw results to this file')

@@ -21,6 +21,7 @@ export interface Settings {
   readonly fleet: number;
   readonly idleSeconds: number;
   readonly keys: number;
+  readonly backupMegabytes: number;
   readonly floor: boolean;
   /** How long one step may take before it counts as failed. */
   readonly stepSeconds: number;

@@ -2,6 +2,7 @@
 import { Namespace } from '../src/api/core.ts';
 import { messageOf } from '../src/api/problems.ts';
 import { client, createNamespace, deleteNamespace, uniqueName } from '../test/support/sandbox.ts';
+import { backups } from './backups.ts';
 import type { BenchedEngine } from './engine.ts';
 import { hbase } from './engines/hbase.ts';
 import { mongodb } from './engines/mongodb.ts';
@@ -53,6 +54,8 @@ export async function* runScenarios(
       yield* inNamespace(title, (namespace) => scenario({ ...settings, operator, engine, namespace }));
     }
   }
+  if (settings.rows.includes(14))
+    yield* inNamespace('Backups', (namespace) => backups({ ...settings, operator, namespace }));
   if (settings.rows.includes(7)) {
     yield* inNamespace('A simulated fleet', (namespace) => simulatedFleet({ ...settings, operator, namespace }));
   }
