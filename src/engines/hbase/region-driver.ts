@@ -49,7 +49,7 @@ export function connectRegionServers(link: Link): Driver<RegionServerReport> {
 
   async function drain(master: Pod, servers: readonly Online[]): Promise<void> {
     const names = servers.map(({ server }) => server);
-    // The master stops at the first region that is moving already. The next step asks for the rest.
+    // The master stops at the first region that is moving already. Once one has gone, the next step asks for the rest.
     const refusal = await client.drain(master, names, deadline()).catch((error: unknown) => {
       if (error instanceof HBaseError) return error;
       throw error;
@@ -57,11 +57,9 @@ export function connectRegionServers(link: Link): Driver<RegionServerReport> {
     const count = async () =>
       (await Promise.all(servers.map(({ pod }) => client.countRegions(pod, deadline())))).reduce((a, b) => a + b);
     const [before, until] = [servers.reduce((sum, { regions }) => sum + regions, 0), performance.now() + PATIENCE_MS];
+    const target = refusal ? Math.max(before - 1, 0) : 0;
     let left = await count();
-    for (; left > 0 && performance.now() < until; left = await count()) {
-      await delay(PAUSE_MS);
-      if (refusal) break;
-    }
+    for (; left > target && performance.now() < until; left = await count()) await delay(PAUSE_MS);
     if (left >= before && (refusal || left > 0)) throw refusal ?? new Error(`${left} of them have not moved yet`);
   }
 
