@@ -4,7 +4,7 @@ import { resolveCluster } from './resolve.ts';
 import { checkParameters, isStatic } from '../component/parameters.ts';
 import { catalogueOf } from '../definitions/catalogue.ts';
 import { DYNAMIC } from '../../engines/hbase/parameters.ts';
-import { zookeeperFile } from '../../engines/hbase/zookeeper-address.ts';
+import { followAddress, keepingAddress, zookeeperFile } from '../../engines/hbase/zookeeper-address.ts';
 
 const ROOT = { 'hbase.rootdir': 'hdfs://namenode:8020/hbase' };
 const configsOf = (variables) => ({ configs: [{ name: 'hbase-config', variables }] });
@@ -80,7 +80,7 @@ describe('hbase-site.xml', () => {
 });
 
 describe('the address of ZooKeeper', () => {
-  const group = { members: [{ host: 'db-master-0.db-master-headless.shop.svc.cluster.local' }], peers: [] };
+  const group = { members: [{ host: 'db-master-0.db-master-headless.shop.svc.cluster.local' }], peers: [], memory: {} };
   const settingsOf = (fields) => [...readConfig(zookeeperFile({ ...group, ...fields }), { format: 'xml' }).values()];
 
   test("is that of the Cluster's own", () => {
@@ -97,5 +97,17 @@ describe('the address of ZooKeeper', () => {
   ])('follows the reference %j, with a znode for this Cluster alone', (zookeeper, quorum, chroot) => {
     const fields = { references: { zookeeper }, variables: { CLUSTER_NAME: 'db' } };
     expect(settingsOf(fields)).toEqual([quorum, `${chroot}/hbase-shop.db`]);
+  });
+
+  test.each([
+    ['b:2181,c:2181', 'b:2181,c:2181', 'done'],
+    ['c:2181', 'a:2181,b:2181', 'wait'],
+    ['a:2181,b:2181/other', 'a:2181,b:2181', 'wait'],
+  ])('once HBase has served with a and b, a reference to %s gives %s', (endpoint, quorum, kind) => {
+    const at = (to) => ({ ...group, references: { zookeeper: { endpoint: to } }, variables: { CLUSTER_NAME: 'db' } });
+    expect(keepingAddress(at('a:2181,b:2181'), { available: false }).memory).toBeUndefined();
+    const { memory } = keepingAddress(at('a:2181,b:2181'), { available: true });
+    expect(settingsOf({ ...at(endpoint), memory })).toEqual([quorum, '/hbase-shop.db']);
+    expect(followAddress({ ...at(endpoint), memory }).kind).toBe(kind);
   });
 });

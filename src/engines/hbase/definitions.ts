@@ -29,7 +29,13 @@ function runtimeOf({ name, ports }: Daemon): PodSpec {
         command: script('start.sh', name),
         ports: Object.entries(ports).map(([port, containerPort]) => ({ name: port, containerPort })),
         resources: { requests: { memory: LEAST_MEMORY } },
-        readinessProbe: { exec: { command: script('check.sh', name) }, periodSeconds: 2, timeoutSeconds: 10 },
+        readinessProbe: {
+          exec: { command: script('check.sh', name) },
+          periodSeconds: 2,
+          timeoutSeconds: 10,
+          // A master that has handed over must not be taken for broken, and be replaced, while it starts again.
+          failureThreshold: name === 'master' ? 30 : 3,
+        },
         lifecycle: name === 'master' ? undefined : { preStop: { exec: { command: script('check.sh', 'drained') } } },
         volumeMounts: [
           { name: 'config', mountPath: DIRECTORY.config },

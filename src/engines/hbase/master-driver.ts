@@ -7,8 +7,11 @@ import { Client, tolerate } from './client.ts';
 import { MASTER } from './daemons.ts';
 import { activeOf, type MasterReport, planHandOver, viewOfMasters } from './masters.ts';
 import { Settings } from './settings.ts';
+import { followAddress, keepingAddress } from './zookeeper-address.ts';
 
 const STEP_DEADLINE_MS = 30_000;
+/** For a master that starts again inside a container that is still ready. */
+const STARTING_PAUSE_MS = 1000;
 const NOT_ACTIVE = ['ServerNotRunningYetException', 'PleaseHoldException', 'MasterStoppedException'];
 const NO_ACTIVE_MASTER =
   'Waiting for an active master. One needs ZooKeeper, the file system of hbase.rootdir and a region server to start';
@@ -31,7 +34,10 @@ export function connectMasters({ dial, changed }: Link): Driver<MasterReport> {
     if (roster) return { role: 'active', live: roster.live.map(({ host }) => host).toSorted() };
     // Early in its start a master fails on this question, with a stack trace in its log each time.
     if (!isReady(pod)) return {};
-    const follows = (await client.activeMaster(pod, signal).catch(tolerate('IOException', ...NOT_ACTIVE)))?.host;
+    const follows = await client.activeMaster(pod, signal).then(
+      (server) => server?.host,
+      (error: unknown) => delay(STARTING_PAUSE_MS, tolerate('IOException', ...NOT_ACTIVE)(error), { signal }),
+    );
     const own = members.find(({ name }) => name === pod.metadata.name)?.host;
     return follows && follows !== own ? { role: 'standby', follows } : {};
   }
@@ -78,7 +84,8 @@ export function connectMasters({ dial, changed }: Link): Driver<MasterReport> {
 
   return {
     probe,
-    view: viewOfMasters,
+    view: (group, reports) => keepingAddress(group, viewOfMasters(group, reports)),
+    furnish: followAddress,
     converge(group, reports) {
       const leader = activeOf(group, reports);
       if (!leader) return wait(NO_ACTIVE_MASTER);

@@ -55,8 +55,9 @@ export function planHandOver(group: Group, reports: Reports<MasterReport>, candi
   const active = activeOf(group, reports);
   if (!active) return { kind: 'wait', message: 'Waiting for an active master' };
   const others = group.members.filter(({ name, fate }) => name !== active.name && fate !== 'leave');
-  // A master whose pod is deleted gives its place up as it stops, which is all that it could be asked to do.
-  const stopsAnyway = active.fate === 'restart' || active.fate === 'rebuild' || active.pod?.metadata.deletionTimestamp;
+  // A master whose pod is deleted gives its place up as it stops, which is all that it could be asked to do. One that
+  // is only due for a new pod hands over first: some settings fail only an active master, and it still has the old ones.
+  const stopsAnyway = active.pod?.metadata.deletionTimestamp;
   if (others.length === 0 || (stopsAnyway && !candidate)) return { kind: 'done' };
 
   const standbys = group.members.filter(({ name }) => reports.get(name)?.role === 'standby');

@@ -116,6 +116,11 @@ describe('masters', () => {
     ]);
   });
 
+  test('the active one hands over before its pod is replaced, unless that is being deleted already', () => {
+    expect(stopped({ a: { ...active, fate: 'restart' }, b: standby })).toEqual(['a']);
+    expect(planHandOver(...masters({ a: { ...active, pod: DELETED }, b: standby })).kind).toBe('done');
+  });
+
   test('the active one is not stopped for a successor that is not ready', () => {
     const scene = masters({ a: active, b: standby, c: { silent: true } });
     expect(planHandOver(...scene, { name: 'c' })).toEqual({ kind: 'wait', message: 'Waiting for c to stand by' });

@@ -14,6 +14,7 @@ import {
   viewOfRegionServers,
 } from './regions.ts';
 import { Settings } from './settings.ts';
+import { keepingAddress } from './zookeeper-address.ts';
 
 const NOT_ONLINE = ['ServerNotRunningYetException', 'RegionServerStoppedException', 'RegionServerAbortedException'];
 /** Less than a probe has, so that a master that hangs does not make its region servers look silent. */
@@ -63,14 +64,14 @@ export function connectRegionServers(link: Link): Driver<RegionServerReport> {
     if (left >= before && (refusal || left > 0)) throw refusal ?? new Error(`${left} of them have not moved yet`);
   }
 
+  /** The balancer declines while a region is stuck. That must not hold up a rollout, which may be the repair. */
   async function balance(master: Pod, servers: readonly ServerName[]): Promise<void> {
-    const until = performance.now() + PATIENCE_MS;
-    while (!(await client.balance(master, deadline()))) {
-      if (performance.now() > until)
-        throw new Error('the balancer does not run while regions are in transition or a server is being recovered');
-      await delay(PAUSE_MS);
+    const signal = deadline();
+    try {
+      while (!(await client.balance(master, signal))) await delay(5 * PAUSE_MS, undefined, { signal });
+    } finally {
+      for (const { host, startedAt } of servers) known.set(host, { startedAt, isNew: false });
     }
-    for (const { host, startedAt } of servers) known.set(host, { startedAt, isNew: false });
   }
 
   async function undrain(master: Pod, servers: readonly ServerName[]): Promise<void> {
@@ -100,7 +101,7 @@ export function connectRegionServers(link: Link): Driver<RegionServerReport> {
 
   return {
     probe,
-    view: viewOfRegionServers,
+    view: (group, reports) => keepingAddress(group, viewOfRegionServers(group, reports)),
     converge(group, reports) {
       const regions = move(group, planRegions(group, reports));
       if (regions.kind === 'step') return regions;
