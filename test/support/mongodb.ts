@@ -101,10 +101,10 @@ export async function votesOf(pod: Located): Promise<Record<string, number>> {
   return Object.fromEntries(config.members.map(({ host, votes }) => [podNameOf(host), votes]));
 }
 
-/** Ends the server's process with no shutdown. Process 1 ignores a SIGKILL from its own container, but not this. */
+/** Ends the server's process with no shutdown. Process 1 ignores a SIGKILL from its own container, but not the kernel's. */
 export async function crashServer(pod: Located): Promise<void> {
-  // The shell may die with the container, so its exit code says nothing.
-  await tryInPod(pod, ['bash', '-c', 'kill -SEGV 1']);
+  // The command may die with the container, so its exit code says nothing.
+  await tryInPod(pod, ['prlimit', '--pid=1', '--cpu=0']);
 }
 
 export interface MongoWriter extends Writer {

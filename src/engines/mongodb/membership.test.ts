@@ -123,6 +123,24 @@ describe('membership and quorum', () => {
     expect(settle(members.with(1, leaver)).members.map(({ votes }) => votes)).toEqual([1, null, 1, 1, 1, 1, 1, 1, 0]);
   });
 
+  test('the vote of a member that is down goes to one that works and has none', () => {
+    const { members } = settle([primary, { state: 'down' }, {}, {}, {}, {}, {}, { votes: 0 }]);
+    expect(members.map(({ votes }) => votes)).toEqual([1, 0, 1, 1, 1, 1, 1, 1]);
+  });
+
+  test('a vote comes back with the priority that the member had, or with none if it is hidden', () => {
+    const next = (member: Sketch, seat: object) => {
+      const { members } = setOf([primary, {}, member]).config;
+      const config = { version: 5, members: members.with(2, { ...members[2], ...seat }) };
+      return plan([primary, {}, member], { config }).command.replSetReconfig.members[2];
+    };
+    const taken = next({ state: 'syncing' }, { priority: 3, tags: { zone: 'a' } });
+    expect(taken).toMatchObject({ votes: 0, priority: 0 });
+    const { votes, priority, tags } = next({}, taken);
+    expect([votes, priority, tags]).toEqual([1, 3, { zone: 'a' }]);
+    expect(next({ votes: 0 }, { hidden: true })).toMatchObject({ votes: 1, priority: 0 });
+  });
+
   test('a replacement gets its vote before the leaver goes', () => {
     expect(settle([primary, leaver, {}, newcomer]).steps).toEqual([
       'Adding db-3',

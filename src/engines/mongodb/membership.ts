@@ -13,8 +13,9 @@ import type { Seat } from './report.ts';
 const MAX_VOTERS = 7;
 /** A new configuration spreads with the heartbeats, so at their usual 2 s each change of a vote would take as long. */
 const TIMING = { electionTimeoutMillis: 5000, heartbeatIntervalMillis: 500 };
-const VOTING = { votes: 1, priority: 1 };
 const NOT_VOTING = { votes: 0, priority: 0 };
+/** The tag that keeps a member's priority while it has no vote, and so can have none. */
+const PRIORITY_TAG = 'keelson-priority';
 
 const namesOf = (members: readonly Member[]): string =>
   listOf(
@@ -66,17 +67,22 @@ export function planMembership(set: ReplicaSet): Plan {
   // A voter without its data could elect a member that lacks writes which it had once acknowledged itself.
   const isBlank = ({ name, fate }: Member) => fate === 'rebuild' || reports.get(name)?.state === 'syncing';
   const blank = staying.find((one) => one !== primary && votes(set, one) && isBlank(one) && canDoWithout(set, one));
-  if (blank) return revote(set, blank, NOT_VOTING, `Taking the vote from ${blank.name} until it has the data`);
+  if (blank) return revote(set, blank, withoutVote, `Taking the vote from ${blank.name} until it has the data`);
 
   const useless = leaving.find((one) => !(votes(set, one) && isWorking(reports, one)) && canDoWithout(set, one));
   if (useless && useless !== primary) return remove(set, useless);
 
   // Those that replace a leaver get their votes before it goes, so the number of copies never dips.
-  const hopefuls =
-    votersOf(set).length < MAX_VOTERS ? staying.filter((one) => !votes(set, one) && one.fate !== 'rebuild') : [];
-  const ready = hopefuls.find((member) => isWorking(reports, member));
-  if (ready) return revote(set, ready, VOTING, `Giving ${ready.name} a vote`);
-  if (hopefuls.length > 0) return wait(`Waiting for ${namesOf(hopefuls)} to copy the data`);
+  const hopefuls = staying.filter((one) => !votes(set, one) && one.fate !== 'rebuild');
+  const ready = hopefuls.find((member) => seatOf(set, member) && isWorking(reports, member));
+  if (votersOf(set).length < MAX_VOTERS) {
+    if (ready) return revote(set, ready, withVote, `Giving ${ready.name} a vote`);
+    if (hopefuls.length > 0) return wait(`Waiting for ${namesOf(hopefuls)} to copy the data`);
+  } else if (ready) {
+    const isDown = (one: Member) => !isWorking(reports, one) && !set.following.includes(addressOf(one));
+    const down = staying.find((one) => one !== primary && votes(set, one) && isDown(one) && canDoWithout(set, one));
+    if (down) return revote(set, down, withoutVote, `Taking the vote from ${down.name}, which is down`);
+  }
 
   const handOver = primary.fate === 'leave' ? planHandOver(set) : done;
   if (handOver.kind === 'hand-over') return handOver;
@@ -107,8 +113,20 @@ function reconfigure({ group, primary, config }: ReplicaSet, reason: string, mes
   return { kind: 'command', reason, message, group, member: primary, command };
 }
 
-function revote(set: ReplicaSet, member: Member, rights: typeof VOTING, message: string): Plan {
-  const seats = set.config.members.map((seat) => (seat === seatOf(set, member) ? { ...seat, ...rights } : seat));
+const withoutVote = (seat: Seat): Seat => ({
+  ...seat,
+  ...NOT_VOTING,
+  tags: { ...seat.tags, [PRIORITY_TAG]: String(seat.priority) },
+});
+
+function withVote(seat: Seat): Seat {
+  const { [PRIORITY_TAG]: priority = 1, ...tags } = seat.tags ?? {};
+  const mayLead = !seat.hidden && !seat.secondaryDelaySecs && seat.buildIndexes !== false;
+  return { ...seat, votes: 1, priority: mayLead ? Number(priority) : 0, tags };
+}
+
+function revote(set: ReplicaSet, member: Member, change: (seat: Seat) => Seat, message: string): Plan {
+  const seats = set.config.members.map((seat) => (seat === seatOf(set, member) ? change(seat) : seat));
   return reconfigure(set, 'MemberVote', message, seats);
 }
 

@@ -15,6 +15,10 @@ export interface Seat {
   readonly host: string;
   readonly votes: number;
   readonly priority: number;
+  readonly hidden?: boolean;
+  readonly secondaryDelaySecs?: number;
+  readonly buildIndexes?: boolean;
+  readonly tags?: Readonly<Record<string, string>>;
 }
 
 export interface SetConfig {
@@ -115,12 +119,14 @@ async function readLeadership(
     signal,
   );
   const newest = Number(members.find(({ state }) => state === PRIMARY)?.optimeDate);
+  const allowedLagOf = (name: string) =>
+    MAX_LAG_MS + 1000 * (config.members.find(({ host }) => host === name)?.secondaryDelaySecs ?? 0);
   return {
     term,
     config,
     committed: commitmentStatus,
     following: members
-      .filter(({ state, optimeDate }) => state === SECONDARY && newest - Number(optimeDate) <= MAX_LAG_MS)
+      .filter(({ name, state, optimeDate }) => state === SECONDARY && newest - Number(optimeDate) <= allowedLagOf(name))
       .map(({ name }) => name),
     compatibility: featureCompatibilityVersion,
     users: Object.fromEntries(users.map(({ user, customData }) => [user, customData?.keelson])),
