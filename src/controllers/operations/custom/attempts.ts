@@ -6,8 +6,9 @@ import { messageOf } from '../../../api/problems.ts';
 import { exec } from '../../../kube/exec.ts';
 import { Excerpt, exportsOf, lastWords, lineFor, quote, shellFor } from '../../../kube/shell.ts';
 import { decode } from '../../component/inputs/surroundings.ts';
+import { labelledFor } from '../../component/stored.ts';
 import { digest } from '../../digest.ts';
-import { scopeOf, type Store } from '../../store.ts';
+import type { Store } from '../../store.ts';
 import { parametersOf } from './check.ts';
 import { contextOf, type Task, workloadPodOf } from './workload.ts';
 
@@ -20,8 +21,8 @@ export function attemptName({ scene: { request }, entry, action, member }: Task,
   return `${name.slice(0, 36).replaceAll('.', '-')}-${digest([uid, entry.componentName, action.name, member?.metadata.name])}-${attempt}`;
 }
 
-const secretsOf = (store: Store, { scene: { cluster } }: Task): readonly Secret[] =>
-  store.within(Secret, scopeOf(cluster.metadata.namespace, cluster.metadata.name));
+const secretsOf = (store: Store, { scene }: Task): Secret[] =>
+  scene.components.flatMap((component) => labelledFor(store, Secret, component));
 
 /** A requester may name a Secret that it cannot read, and then learns nothing of what the action printed. */
 function wordsOf(store: Store, task: Task, output: string): string {

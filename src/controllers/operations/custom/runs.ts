@@ -9,7 +9,7 @@ import { isOwnedBy, scopeOf, type Store } from '../../store.ts';
 import type { Scene } from '../operation.ts';
 import { findTarget } from '../target.ts';
 import { attemptName, attemptWorkload, Command, type Standing } from './attempts.ts';
-import { type Task, Unrunnable } from './workload.ts';
+import { BORROWER, type Task, Unrunnable } from './workload.ts';
 
 /** By the UID of the request, and then by the name of the attempt. */
 const commands = new Map<string | undefined, Map<string, Command>>();
@@ -87,13 +87,16 @@ function attemptCommand(store: Store, task: Task, member: Pod, name: string, isR
   );
 }
 
-/** Ends what still runs. Pods that have ended stay, for their logs, until the request is deleted. */
+/**
+ * Ends what still runs. Pods that have ended stay, for their logs, until the request is deleted. Those that mount a
+ * member's volumes cannot: Kubernetes deletes no claim that a pod names, so a scale-in or a deletion would never end.
+ */
 export async function stopRuns(store: Store, request: OpsRequest): Promise<void> {
   const { uid, namespace } = request.metadata;
   commands.get(uid)?.forEach((command) => command.stop());
   commands.delete(uid);
   const pods = store
     .within(Pod, scopeOf(namespace, undefined))
-    .filter((pod) => isOwnedBy(pod, request) && !hasEnded(pod));
+    .filter((pod) => isOwnedBy(pod, request) && (!hasEnded(pod) || pod.metadata.labels?.[BORROWER]));
   await Promise.all(pods.map((pod) => store.delete(Pod, pod)));
 }

@@ -23,6 +23,9 @@ export interface Task {
   readonly member?: Pod;
 }
 
+/** The label of a pod that mounts a member's volumes. */
+export const BORROWER = 'keelson.dev/borrows-volumes';
+
 /** Trying again would not help. */
 export class Unrunnable extends Error {}
 
@@ -79,6 +82,7 @@ export async function workloadPodOf(client: Client, task: Task, name: string): P
   const labels = {
     [LABEL.managedBy]: 'kubeblocks',
     [LABEL.operationName]: request.metadata.name.slice(0, 63).replace(/[.-]+$/, ''),
+    ...(mounts.length > 0 && { [BORROWER]: 'true' }),
   };
   return {
     apiVersion: Pod.apiVersion,
