@@ -64,7 +64,7 @@ export async function crashServer(pod: Located): Promise<void> {
 
 /** Runs commands in one session of zkCli.sh against the pod's own server. One that fails does not stop the next. */
 export async function zkCli(pod: Located, ...commands: string[]): Promise<string> {
-  const command = ['env', `CLIENT_JVMFLAGS=${QUICK_JVM}`, 'bash', '-c', 'zkCli.sh -server "localhost:$ZK_LOCAL_PORT"'];
+  const command = ['env', `CLIENT_JVMFLAGS=${QUICK_JVM}`, 'bash', '-c', 'zkCli.sh -server "127.0.0.1:$ZK_LOCAL_PORT"'];
   const { output } = await tryInPod(pod, command, { input: [...commands, 'quit', ''].join('\n') });
   return output.replaceAll(/^\d{4}-\d\d-\d\d .*\n/gm, '');
 }
