@@ -9,7 +9,7 @@ import { ComponentDefinition, ShardingDefinition } from '../../src/api/kinds.ts'
 import { SERVED } from '../../src/api/served.ts';
 import { Cache } from '../../src/kube/cache.ts';
 import { connect } from '../../src/kube/connect.ts';
-import { startApiServer } from './api-server.ts';
+import { type ApiServer, startApiServer } from './api-server.ts';
 
 const Crd = defineKind('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'customresourcedefinitions', false);
 const command = new URL('../../bin/keelson', import.meta.url).pathname;
@@ -17,7 +17,7 @@ const command = new URL('../../bin/keelson', import.meta.url).pathname;
 /** The API server, Keelson's kinds and the nodes, with no operator. */
 export async function startControlPlane() {
   // No controller runs that would take this plugin's finalizer off a deleted claim.
-  const server = await startApiServer(['--disable-admission-plugins=StorageObjectInUseProtection']);
+  const server = await startApiServer(['--disable-admission-plugins=StorageObjectInUseProtection', '--allow-privileged']);
   const client = await connect({ kubeconfig: server.kubeconfig });
   const stopping = new AbortController();
   await Promise.all(SERVED.map((served) => client.create(Crd, crdOf(served))));
@@ -27,17 +27,19 @@ export async function startControlPlane() {
   );
   await simulateNodes(await connect({ kubeconfig: server.kubeconfig }), stopping.signal);
   const stop = () => (stopping.abort(), server.stop());
-  return { client, kubeconfig: server.kubeconfig, signal: stopping.signal, stop };
+  return { client, server, kubeconfig: server.kubeconfig, signal: stopping.signal, stop };
 }
 
-export async function startSimulation() {
-  const { client, kubeconfig, signal, stop } = await startControlPlane();
+/** `identify` gives the operator's kubeconfig. By default it is an administrator. */
+export async function startSimulation(identify = async (server: ApiServer) => server.kubeconfig) {
+  const { client, server, kubeconfig, signal, stop } = await startControlPlane();
   for (const [kind, spec] of definitions) {
     await client.create(kind, { apiVersion: kind.apiVersion, kind: kind.kind, metadata: { name: 'simulated' }, spec });
   }
 
+  const identity = await identify(server);
   const launch = () => {
-    const flags = ['--kubeconfig', kubeconfig, '--log-level', 'error'];
+    const flags = ['--kubeconfig', identity, '--log-level', 'error'];
     // With its old name, a new process takes the lease back at once.
     return spawn(process.execPath, [command, 'operator', ...flags], {
       stdio: 'inherit',
@@ -48,6 +50,7 @@ export async function startSimulation() {
   const kill = async () => operator.kill('SIGKILL') && (await once(operator, 'exit'));
   return {
     client,
+    kubeconfig,
     signal,
     peakMemory: () => 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${operator.pid}/status`, 'utf8'))?.[1]),
     async restartOperator() {
