@@ -63,11 +63,11 @@
 - apiGroups: [secrets.stackable.tech, authentication.stackable.tech]
   resources: [secretclasses, authenticationclasses]
   verbs: [get, list, watch]
-{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "clusterdefinitions" "create") }}
-{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentdefinitions" "create") }}
-{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "shardingdefinitions" "create") }}
-{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentversions" "create") }}
-{{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "parametersdefinitions" "create") }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "clusterdefinitions" "create" "delete") }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentdefinitions" "create" "delete") }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "shardingdefinitions" "create" "delete") }}
+{{- include "keelson.servedRules" (list "apps.kubeblocks.io" "componentversions" "create" "delete") }}
+{{- include "keelson.servedRules" (list "parameters.kubeblocks.io" "parametersdefinitions" "create" "delete") }}
 {{- include "keelson.servedRules" (list "operations.kubeblocks.io" "opsdefinitions") }}
 {{- include "keelson.servedRules" (list "dataprotection.kubeblocks.io" "backuprepos") }}
 {{- end }}

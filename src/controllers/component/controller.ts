@@ -30,6 +30,7 @@ import { isEnding } from './ending.ts';
 import { finalize } from './finalize.ts';
 import { ensureAccess } from './inputs/access.ts';
 import { allotHostPorts } from './inputs/host-network.ts';
+import { Unread } from './inputs/outsiders.ts';
 import { Supplier } from './inputs/supplier.ts';
 import { dropUnmanagedParameters } from './inputs/unmanaged.ts';
 import type { Monitor } from './monitor.ts';
@@ -72,6 +73,7 @@ export const componentController: ControllerFactory = (context, enqueue) => {
           monitors.open(component.metadata, resolved.value.engine),
         );
       } catch (error) {
+        if (error instanceof Unread) return undefined;
         if (!(error instanceof UnreadableRecord)) throw error;
         return halt(context, component, error.message);
       }

@@ -127,7 +127,21 @@ function releasesOf(definition: ComponentDefinition, versions: readonly Componen
   const own = definition.spec.serviceVersion;
   if (releases.length === 0) return [{ serviceVersion: own ?? '', images: {} }];
   const fallback = own && semver.valid(own) ? [{ serviceVersion: own, images: {} }] : [];
-  return [...releases, ...fallback].toSorted((a, b) => semver.rcompare(a.serviceVersion, b.serviceVersion));
+  // Several ComponentVersions may each give some of one version's images. The first to name a container wins.
+  return [...Map.groupBy([...releases, ...fallback], ({ serviceVersion }) => serviceVersion)]
+    .map(([serviceVersion, parts]): Release => ({
+      serviceVersion,
+      images: Object.fromEntries(parts.toReversed().flatMap(({ images }) => Object.entries<string>(images))),
+    }))
+    .toSorted(highestFirst);
+}
+
+const rankOf = ({ serviceVersion }: Release): string => semver.valid(serviceVersion) ?? '0.0.0';
+const highestFirst = (a: Release, b: Release): number => semver.rcompare(rankOf(a), rankOf(b));
+
+/** A chart's pattern may catch more of its definitions than it has images for. */
+function lacksImages({ definition: { spec } }: Offer, { images }: Release): boolean {
+  return spec.runtime.containers.some(({ name, image }) => !image && !images[name]);
 }
 
 export function releaseOf(
@@ -135,16 +149,16 @@ export function releaseOf(
   serviceVersion: string | undefined,
 ): Checked<{ offer: Offer; release: Release }> {
   const all = offers.flatMap((offer) => offer.releases.map((release) => ({ offer, release })));
-  const versionOf = ({ release }: (typeof all)[number]) => semver.valid(release.serviceVersion) ?? '0.0.0';
-  const highestFirst = all.toSorted(
+  const ranked = all.toSorted(
     (a, b) =>
       Number(isBuiltIn(a.offer.definition)) - Number(isBuiltIn(b.offer.definition)) ||
-      semver.rcompare(versionOf(a), versionOf(b)),
+      Number(lacksImages(a.offer, a.release)) - Number(lacksImages(b.offer, b.release)) ||
+      highestFirst(a.release, b.release),
   );
-  const found = highestFirst.find(({ release }) => !serviceVersion || release.serviceVersion === serviceVersion);
+  const found = ranked.find(({ release }) => !serviceVersion || release.serviceVersion === serviceVersion);
   if (found) return valid(found);
   const offered = new Set(
-    highestFirst
+    ranked
       .map(({ release }) => release.serviceVersion)
       .filter(Boolean)
       .toReversed(),

@@ -1,5 +1,4 @@
 // Whether a definition can be used, and if not, why.
-import semver from 'semver';
 import { z } from 'zod';
 import {
   clusterDefinitionSchema,
@@ -17,6 +16,7 @@ import { parametersDefinitionSchema } from '../../api/parameters.ts';
 import { check, type Checked, choices, messageOf } from '../../api/problems.ts';
 import { loadSchema, type Schema } from '../../config/schema.ts';
 import type { Definition } from '../../engines/engine.ts';
+import { passwordProblem } from '../component/password.ts';
 import { acceptedSpecOf, editProblems } from './immutable.ts';
 
 /** Cached objects never change, so what is worked out from one holds for as long as it lives. */
@@ -104,16 +104,21 @@ function runtimeProblems({ spec }: ComponentDefinition): string[] {
     if (roleSelector && !spec.roles?.some(({ name }) => name === roleSelector))
       problems.push(`spec.services[${index}].roleSelector: the definition has no role "${roleSelector}"`);
   });
+  spec.systemAccounts?.forEach(({ passwordConfig, passwordGenerationPolicy }, index) => {
+    const problem = passwordProblem(passwordConfig ?? passwordGenerationPolicy);
+    if (problem) problems.push(`spec.systemAccounts[${index}]: ${problem}`);
+  });
   return problems;
 }
 
+/** `7.2` would be taken for a range, which it is not. A tag such as `20241115-latest` is let through, and sorts lowest. */
 function releaseProblems({ spec: { releases, compatibilityRules } }: ComponentVersion): string[] {
   const names = new Set(releases.map(({ name }) => name));
   return [
     ...releases.flatMap(({ serviceVersion }, index) =>
-      semver.valid(serviceVersion)
-        ? []
-        : [`spec.releases[${index}].serviceVersion: "${serviceVersion}" is not a full version such as 7.2.0`],
+      /^(\d+(\.\d+)?)?$/.test(serviceVersion)
+        ? [`spec.releases[${index}].serviceVersion: "${serviceVersion}" is not a full version such as 7.2.0`]
+        : [],
     ),
     ...compatibilityRules.flatMap((rule, index) =>
       rule.releases

@@ -1,4 +1,4 @@
-// Publishes the built-in definitions, and reports in each definition's status whether it can be used.
+// Publishes the built-in definitions, withdraws former ones, and reports in each definition's status whether it can be used.
 import type { Kind } from '../../api/kind.ts';
 import {
   ClusterDefinition,
@@ -7,9 +7,11 @@ import {
   ParametersDefinition,
   ShardingDefinition,
 } from '../../api/kinds.ts';
+import { LABEL } from '../../api/labels.ts';
 import { summarise } from '../../api/problems.ts';
 import type { Definition } from '../../engines/engine.ts';
 import { ENGINES } from '../../engines/engines.ts';
+import { FIELD_MANAGER } from '../../kube/client.ts';
 import type { ControllerFactory } from '../controller.ts';
 import { same } from '../digest.ts';
 import type { Store } from '../store.ts';
@@ -24,6 +26,8 @@ const KINDS: readonly Kind<Definition>[] = [
   ParametersDefinition,
   ShardingDefinition,
 ];
+
+const UNKNOWN = `metadata.labels: ${LABEL.engine} marks a built-in definition, and this version of Keelson has none of this name; delete it, or remove the label`;
 
 const keyOf = ({ kind, metadata }: Definition): string => `${kind}/${metadata.name}`;
 
@@ -55,6 +59,8 @@ export const definitionController: ControllerFactory = ({ store }, enqueue) => {
   // Each is published once, and again only if it goes: operators of different versions must not take turns at it.
   const unpublished = new Set(builtIn.keys());
   unpublished.forEach(enqueue);
+  // For the same reason, another version's are looked at once, and only those that were there at the start.
+  let inherited: Set<string> | undefined;
   for (const kind of KINDS)
     store
       .cache(kind)
@@ -68,16 +74,29 @@ export const definitionController: ControllerFactory = ({ store }, enqueue) => {
       if (!kind) return;
       const stored = store.get(kind, { name });
       const own = builtIn.get(key);
+      inherited ??= new Set(KINDS.flatMap((one) => store.cache(one).list().map(keyOf)));
+      if (stored && isBuiltIn(stored) && !own) {
+        if (inherited.has(key) && (await isPublishedCopy(store, kind, stored))) await store.delete(kind, stored);
+        else if (inherited.has(key) || !stored.status) await store.setStatus(kind, stored, statusOf(stored, [UNKNOWN]));
+        inherited.delete(key);
+        return;
+      }
       if (own && (!stored || (isBuiltIn(stored) && unpublished.has(key)))) await store.ensure(kind, own);
       unpublished.delete(key);
       const definition = store.get(kind, { name });
-      if (definition) await store.setStatus(kind, definition, statusOf(definition));
+      if (definition)
+        await store.setStatus(kind, definition, statusOf(definition, isBuiltIn(definition) ? [] : problemsOf(definition)));
     },
   };
 };
 
-function statusOf(definition: Definition): Definition['status'] {
-  const problems = isBuiltIn(definition) ? [] : problemsOf(definition);
+/** Nothing runs on a published copy, so deleting one loses nothing, unless someone else has written to it. */
+async function isPublishedCopy(store: Store, kind: Kind<Definition>, { metadata }: Definition): Promise<boolean> {
+  const current: { managedFields?: { manager: string }[]; uid?: string } | undefined = (await store.client.get(kind, metadata))?.metadata;
+  return current?.managedFields?.every(({ manager }) => manager === FIELD_MANAGER) ?? false;
+}
+
+function statusOf(definition: Definition, problems: readonly string[]): Definition['status'] {
   const { spec } = definition;
   return {
     observedGeneration: definition.metadata.generation,

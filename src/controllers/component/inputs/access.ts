@@ -2,6 +2,7 @@
 //
 // Keelson has no right to escalate, so the API server lets it grant only what it holds itself.
 import { Role, RoleBinding, ServiceAccount } from '../../../api/core.ts';
+import type { Kind } from '../../../api/kind.ts';
 import { isApiError } from '../../../kube/errors.ts';
 import type { Store } from '../../store.ts';
 import { ownedObject } from '../metadata.ts';
@@ -43,10 +44,10 @@ export async function ensureAccess(store: Store, resolved: Resolved): Promise<vo
   const [account, role, binding] = accessOf(resolved);
   if (!account || !role || !binding) {
     // The account stays, as running pods may still name it.
-    const grants = ownedFor(store, Role, resolved.component).filter(
-      ({ metadata }) => metadata.name === nameOf(resolved),
-    );
-    for (const grant of grants) await store.delete(Role, grant);
+    for (const kind of [RoleBinding, Role] as Kind[]) {
+      const grant = ownedFor(store, kind, resolved.component).find(({ metadata }) => metadata.name === nameOf(resolved));
+      if (grant) await store.delete(kind, grant);
+    }
     return;
   }
   try {

@@ -1,11 +1,13 @@
 // What a component takes from outside itself: variables, service references and rendered templates. Pure.
 import { messageOf } from '../../../api/problems.ts';
+import type { Variable } from '../../../api/variables.ts';
 import { readConfig } from '../../../config/edit.ts';
 import type { Files } from '../../../engines/engine.ts';
 import { digest, isEmpty } from '../../digest.ts';
 import { fileSetsOf } from '../files.ts';
 import type { ParameterFile } from '../parameters.ts';
 import type { Resolved } from '../resolve.ts';
+import { grantedAccountOf } from './access.ts';
 import { hostPortsOf } from './host-network.ts';
 import { type References, referencesOf } from './references.ts';
 import { Awaited, InputError, type Surroundings } from './surroundings.ts';
@@ -37,6 +39,7 @@ export function hasInputs(resolved: Pick<Resolved, 'definition' | 'spec'>): bool
   const { definition, spec } = resolved;
   return Boolean(
     definition.spec.vars?.length ||
+    definition.spec.policyRules?.length ||
     spec.serviceRefs?.length ||
     spec.network?.hostNetwork ||
     spec.configs?.some(({ configMap }) => configMap) ||
@@ -71,9 +74,12 @@ function withText(file: ParameterFile, files: Files): ParameterFile[] {
   }
 }
 
+const isCredential = ({ valueFrom: { credentialVarRef, secretKeyRef, serviceRefVarRef } = {} }: Variable): boolean =>
+  Boolean(credentialVarRef ?? secretKeyRef ?? serviceRefVarRef?.username ?? serviceRefVarRef?.password);
+
 /**
  * The values of variables are not in it, so scaling restarts nothing. A file that takes parameters is: nothing would tell
- * a running server that its defaults have changed, as they do with its memory.
+ * a running server that its defaults have changed, as they do with its memory. So is what a pod's own spec has to name.
  */
 function stampOf(resolved: Resolved, files: Files, parameterFiles: readonly ParameterFile[]): string | undefined {
   const restarting = fileSetsOf(resolved).filter(({ restartOnFileChange }) => restartOnFileChange);
@@ -81,6 +87,8 @@ function stampOf(resolved: Resolved, files: Files, parameterFiles: readonly Para
     files: restarting.map(({ name }) => files[name]),
     defaults: parameterFiles.map(({ rules }) => files[rules.templateName]?.[rules.fileName]),
     serviceRefs: resolved.spec.serviceRefs,
+    credentials: resolved.definition.spec.vars?.filter(isCredential),
+    account: grantedAccountOf(resolved),
   };
   return isEmpty(readAtStart) ? undefined : digest(readAtStart);
 }

@@ -11,11 +11,14 @@ import { Awaited, InputError } from './surroundings.ts';
 
 export const objectKey = ({ kind }: Kind, ref: Ref): string => `${kind}/${keyOf(ref)}`;
 
+/** The API server's first answer is on its way. Saying so would make every addon's Cluster flicker when the operator starts. */
+export class Unread extends Error {}
+
 interface Watch {
   readonly cache: Cache<KubeObject>;
   readonly stopping: AbortController;
   /** Why the object is not known. */
-  trouble?: InputError;
+  trouble?: InputError | Unread;
 }
 
 export class Outsiders {
@@ -58,7 +61,7 @@ export class Outsiders {
       // Once it is known, the last copy serves while the watch is mended.
       onError: (error) => watch.trouble && learn(unreadable(name, error)),
     });
-    const watch: Watch = { cache, stopping: new AbortController(), trouble: new Awaited(name) };
+    const watch: Watch = { cache, stopping: new AbortController(), trouble: new Unread(name) };
     cache.onChange(() => this.#onChange(key));
     cache.start(watch.stopping.signal).then(
       () => learn(undefined),

@@ -64,7 +64,7 @@ export class Supplier {
     }
   }
 
-  /** The component with its inputs or, while those cannot be had, with the last good ones. */
+  /** The component with its inputs or, while those cannot be had, with the last good ones. After `Unread` it is queued again. */
   supply(resolved: Resolved): Resolved {
     if (!hasInputs(resolved)) return resolved;
     const { store } = this.#context;
