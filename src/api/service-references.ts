@@ -68,15 +68,22 @@ const detail = (description: string) =>
     .describe(description);
 export type Detail = z.infer<ReturnType<typeof detail>>;
 
+/** An address is written into ConfigMaps, where nothing from a Secret may go. */
+const address = (description: string) =>
+  detail(description).refine((given) => !given?.valueFrom?.secretKeyRef, {
+    path: ['valueFrom', 'secretKeyRef'],
+    message: 'not supported for an address; use a value or a ConfigMap, and put credentials under auth',
+  });
+
 export const serviceDescriptorSchema = resource(
   'A service that runs elsewhere, for components to refer to.',
   z.strictObject({
     serviceKind: z.string().min(1).describe('The protocol that it serves, such as zookeeper.'),
     serviceVersion: z.string().min(1).describe('Its version.'),
-    endpoint: detail('Its address as clients write it, usually host:port.'),
-    host: detail('Its host.'),
-    port: detail('Its port.'),
-    podFQDNs: detail('The DNS names of its members, comma-separated.'),
+    endpoint: address('Its address as clients write it, usually host:port.'),
+    host: address('Its host.'),
+    port: address('Its port.'),
+    podFQDNs: address('The DNS names of its members, comma-separated.'),
     auth: z.strictObject({ username: detail('The account to use.'), password: detail('Its password.') }).optional(),
   }),
   definitionStatus,

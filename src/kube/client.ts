@@ -242,7 +242,12 @@ export class Client {
 
   #write<T extends KubeObject>(kind: Kind<T>, { dryRun, signal, timeoutMs }: WriteOptions, request: Request) {
     // By default the server drops a field that it does not know, such as a misspelt one in a user's tolerations.
-    const query = { ...request.query, fieldManager: FIELD_MANAGER, fieldValidation: 'Strict', dryRun: dryRun ? 'All' : undefined };
+    const query = {
+      ...request.query,
+      fieldManager: FIELD_MANAGER,
+      fieldValidation: 'Strict',
+      dryRun: dryRun ? 'All' : undefined,
+    };
     return this.request<T>({ ...request, kind: kind.kind, query, signal, timeoutMs });
   }
 }

@@ -77,7 +77,10 @@ export interface Result {
 }
 
 /** What it refers to is taken from the other examples, the nearest of that name. */
-export async function tryExample({ client, catalogue, templates, examples }: Installed, example: Example): Promise<Result> {
+export async function tryExample(
+  { client, catalogue, templates, examples }: Installed,
+  example: Example,
+): Promise<Result> {
   const adjustments: string[] = [];
   const { restore, ...spec } = example.object.spec;
   if (restore) adjustments.push("Keelson refuses to restore an addon's backup, so spec.restore was left out");
@@ -110,7 +113,8 @@ function resolveOffered(written, catalogue: Catalogue, adjustments: string[]) {
   const cluster = structuredClone(written);
   const first = resolveCluster(cluster, catalogue);
   for (const problem of first.ok ? [] : first.problems) {
-    const [, index, version] = /^spec\.componentSpecs\[(\d+)]\.serviceVersion: (\S+) is not offered/.exec(problem) ?? [];
+    const [, index, version] =
+      /^spec\.componentSpecs\[(\d+)]\.serviceVersion: (\S+) is not offered/.exec(problem) ?? [];
     if (!index) continue;
     delete cluster.spec.componentSpecs[index].serviceVersion;
     adjustments.push(`its chart has no version ${version}, so the default was used`);
@@ -122,7 +126,11 @@ function resolveOffered(written, catalogue: Catalogue, adjustments: string[]) {
 function misplaced({ metadata: { namespace: home }, spec }, present, adjustments: string[]): KubeObject[] {
   const wanted = (spec.componentSpecs ?? []).flatMap(({ configs = [], serviceRefs = [] }) => [
     ...configs.map(({ configMap }) => ['ConfigMap', configMap?.name, home]),
-    ...serviceRefs.map(({ serviceDescriptor, namespace = home }) => ['ServiceDescriptor', serviceDescriptor, namespace]),
+    ...serviceRefs.map(({ serviceDescriptor, namespace = home }) => [
+      'ServiceDescriptor',
+      serviceDescriptor,
+      namespace,
+    ]),
   ]);
   return wanted.flatMap(([kind, name, namespace]) => {
     const found = present.filter((object) => object.kind === kind && object.metadata.name === name);
@@ -134,8 +142,12 @@ function misplaced({ metadata: { namespace: home }, spec }, present, adjustments
 
 /** The API server takes a pod that mounts a ConfigMap which nobody makes. The kubelet would never start it. */
 function danglingIn(objects, manifests): string | undefined {
-  const made = new Set([...objects, ...manifests].filter(({ kind }) => kind === 'ConfigMap').map(({ metadata }) => metadata.name));
-  const mounted = objects.flatMap(({ kind, spec }) => (kind === 'Pod' ? spec.volumes.flatMap(({ configMap }) => configMap ?? []) : []));
+  const made = new Set(
+    [...objects, ...manifests].filter(({ kind }) => kind === 'ConfigMap').map(({ metadata }) => metadata.name),
+  );
+  const mounted = objects.flatMap(({ kind, spec }) =>
+    kind === 'Pod' ? spec.volumes.flatMap(({ configMap }) => configMap ?? []) : [],
+  );
   const dangling = mounted.find(({ name, optional }) => !optional && !made.has(name));
   return dangling && `a pod mounts the ConfigMap ${dangling.name}, which nothing makes`;
 }

@@ -20,7 +20,8 @@ if (!given || extra.length > 0 || !existsSync(join(checkout, 'addons'))) {
   process.exit(2);
 }
 
-const { client, kubeconfig, stop } = await startSimulation(withChartPermissions);
+const simulation = await startSimulation(withChartPermissions);
+const { client, kubeconfig } = simulation;
 try {
   const refusals = new Map<string, string | undefined>();
   for (const chart of chartsIn(checkout)) {
@@ -47,10 +48,19 @@ try {
     const [current, outdated] = [clusters.filter((one) => !one.outdated), clusters.filter((one) => one.outdated)];
     const results = await Promise.all(current.map(async (one) => ({ ...one, ...(await tryExample(installed, one)) })));
     const failed = results.flatMap(({ file, failure }) => (failure ? [`${file}: ${failure}`] : []));
-    const changed = results.flatMap(({ file, adjustments }) => (adjustments.length > 0 ? [`${file}: ${adjustments.join('; ')}`] : []));
+    const changed = results.flatMap(({ file, adjustments }) =>
+      adjustments.length > 0 ? [`${file}: ${adjustments.join('; ')}`] : [],
+    );
     adjusted.push(...changed);
     const share = (all: unknown[], bad: unknown[]) => `${all.length - bad.length}/${all.length}`;
-    rows.push([chart, refusal ? 'no' : 'yes', share(own, unavailable), share(current, failed), String(changed.length || ''), String(outdated.length || '')]);
+    rows.push([
+      chart,
+      refusal ? 'no' : 'yes',
+      share(own, unavailable),
+      share(current, failed),
+      String(changed.length || ''),
+      String(outdated.length || ''),
+    ]);
     failures.push(
       ...(refusal ? [`${chart}: ${refusal}`] : []),
       ...unavailable.map(({ kind, metadata, status }) => `${chart}: ${kind} ${metadata.name}: ${status.message}`),
@@ -59,8 +69,15 @@ try {
     notes.push(...outdated.map((example) => `${example.file}: ${example.outdated}`));
   }
 
-  console.log([...columns(rows), ...section('Outdated examples, which the API server refuses', notes), ...section('Examples that were adjusted', adjusted), ...section('Failures', failures)].join('\n'));
+  console.log(
+    [
+      ...columns(rows),
+      ...section('Outdated examples, which the API server refuses', notes),
+      ...section('Examples that were adjusted', adjusted),
+      ...section('Failures', failures),
+    ].join('\n'),
+  );
   process.exitCode = failures.length > 0 ? 1 : 0;
 } finally {
-  await stop();
+  await simulation.stop();
 }

@@ -94,6 +94,21 @@ describe('variables and files', () => {
     expect(await uidsOf('fragile')).not.toContain(during[0]);
   });
 
+  test('an upgrade replaces no pod until the new templates can be had', async () => {
+    await apply(configMap('old', { a: 'old' }), definition('early-1', { configs: [config('old')] }));
+    await run('early', { componentDef: 'early-1' });
+    const before = await uidsOf('early');
+    await apply(
+      definition('early-2', { configs: [config('new')] }),
+      cluster('early', { main: { componentDef: 'early-2' } }),
+    );
+    await expect.poll(() => messageOf('early')).toContain('Waiting for ConfigMap default/new');
+    expect(await uidsOf('early')).toEqual(before);
+    await apply(configMap('new', { a: 'new' }));
+    await running('early');
+    expect(await uidsOf('early')).not.toEqual(before);
+  });
+
   test("pods wait for a load balancer's address, and are told their node port", async () => {
     const services = [{ name: 'outer', serviceName: 'outer', spec: { type: 'LoadBalancer', ports: [{ port: 4000 }] } }];
     const vars = [
@@ -262,10 +277,10 @@ describe('an edited definition', () => {
 describe('a file that stops being externalManaged', () => {
   const chart = (name, externalManaged, metadata?) =>
     definition(name, { configs: [config('tuning', { externalManaged })] }, metadata);
-  const rules = (name) =>
+  const rules = (name, templateName = 'config') =>
     object('ParametersDefinition', name, {
       componentDef: name,
-      templateName: 'config',
+      templateName,
       fileName: 'a.properties',
       fileFormatConfig: { format: 'properties' },
     });
@@ -274,7 +289,11 @@ describe('a file that stops being externalManaged', () => {
   async function tuned(name, compDef) {
     await apply(configMap('tuning', { 'a.properties': 'size=1\n' }), chart(compDef, true), rules(compDef));
     await run(name, { componentDef: compDef });
-    await client.patch(ComponentParameter, { name: `${name}-main` }, { spec: { desired: { assignments: { size: '9' } } } });
+    await client.patch(
+      ComponentParameter,
+      { name: `${name}-main` },
+      { spec: { desired: { assignments: { size: '9' } } } },
+    );
     await expect
       .poll(() => statusOf(ComponentParameter, `${name}-main`))
       .toMatchObject({ observedGeneration: 2, phase: 'Finished' });
@@ -300,6 +319,14 @@ describe('a file that stops being externalManaged', () => {
     await apply(chart('moved-2', false));
     await run('moved', { componentDef: 'moved-2' });
     await expectUntuned('moved', before);
+  });
+
+  test('is not one whose config has merely been renamed', async () => {
+    await tuned('renamed', 'renamed-1');
+    const configs = [config('tuning', { name: 'other', externalManaged: true })];
+    await apply(definition('renamed-2', { configs }), rules('renamed-2', 'other'));
+    await run('renamed', { componentDef: 'renamed-2' });
+    await expect.poll(() => dataOf('renamed-main-other')).toEqual({ 'a.properties': 'size=9\n' });
   });
 
   test('is not one whose ParametersDefinition has merely gone missing', async () => {
@@ -336,6 +363,14 @@ describe('policyRules', () => {
     expect([await get(Role, 'kb-greedy-main'), await podsOf('greedy')]).toEqual([undefined, []]);
     await run('greedy', { serviceAccountName: 'mine' });
   });
+
+  test('that are refused in an upgrade cost no pod', async () => {
+    const before = await uidsOf('greedy');
+    await apply(cluster('greedy', { main: { componentDef: 'greedy' } }));
+    await expect.poll(() => messageOf('greedy')).toContain("more than Keelson's installation allows");
+    await run('greedy', { serviceAccountName: 'mine' });
+    expect(await uidsOf('greedy')).toEqual(before);
+  });
 });
 
 test('a new operator writes nothing to a settled Cluster while it reads the templates again', async () => {
@@ -363,7 +398,12 @@ test("a new operator withdraws an older one's built-in definitions, but not some
   await expect.poll(() => verdictOn('former')).toMatchObject({ phase: 'Unavailable' });
 
   // The verdict's return shows that the new operator has decided about the copy.
-  await client.patch(ComponentDefinition, { name: 'copied-keelson' }, { status: { phase: 'Available' } }, { subresource: 'status' });
+  await client.patch(
+    ComponentDefinition,
+    { name: 'copied-keelson' },
+    { status: { phase: 'Available' } },
+    { subresource: 'status' },
+  );
   await simulation.restartOperator();
   await expect.poll(() => get(ComponentDefinition, 'former-keelson')).toBeUndefined();
   await expect.poll(() => verdictOn('copied')).toMatchObject({ phase: 'Unavailable' });

@@ -17,7 +17,10 @@ const command = new URL('../../bin/keelson', import.meta.url).pathname;
 /** The API server, Keelson's kinds and the nodes, with no operator. */
 export async function startControlPlane() {
   // No controller runs that would take this plugin's finalizer off a deleted claim.
-  const server = await startApiServer(['--disable-admission-plugins=StorageObjectInUseProtection', '--allow-privileged']);
+  const server = await startApiServer([
+    '--disable-admission-plugins=StorageObjectInUseProtection',
+    '--allow-privileged',
+  ]);
   const client = await connect({ kubeconfig: server.kubeconfig });
   const stopping = new AbortController();
   await Promise.all(SERVED.map((served) => client.create(Crd, crdOf(served))));

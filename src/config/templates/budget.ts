@@ -1,4 +1,4 @@
-// Bounds the work of one rendering, so that no template can stall the operator or exhaust its memory.
+// Bounds the work of one rendering, or of several that share it, so that no template can stall the operator or exhaust its memory.
 import { ConfigError } from '../error.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../limits.ts';
 import { isDict, isList, type Value } from './values.ts';
@@ -20,6 +20,7 @@ export class Budget {
   copy(value: Value): void {
     if (typeof value === 'string') this.spend(value.length / CHARACTERS_PER_STEP);
     else if (isList(value)) this.spend(value.length / ITEMS_PER_STEP);
+    else if (isDict(value)) this.spend(Object.keys(value).length);
   }
 
   /** Pays for reading all of a value. One that holds the same list twice, at each level, is far larger than its memory. */

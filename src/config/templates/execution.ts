@@ -2,7 +2,7 @@
 import { ConfigError, quoted } from '../error.ts';
 import { checkSize, MAX_DEPTH, TOO_DEEP } from '../limits.ts';
 import { didYouMean } from '../suggest.ts';
-import { Budget } from './budget.ts';
+import type { Budget } from './budget.ts';
 import type { TemplateFunction } from './functions/signature.ts';
 import type { Operand, Pipeline } from './pipeline.ts';
 import type { Branch, Node, Template } from './syntax.ts';
@@ -24,10 +24,11 @@ export class Execution {
   output = '';
   readonly #template: Template;
   readonly #functionOf: (name: string) => TemplateFunction;
-  readonly #budget = new Budget();
+  readonly #budget: Budget;
   #calls = 0;
 
-  constructor(template: Template, functionOf: (name: string) => TemplateFunction) {
+  constructor(template: Template, functionOf: (name: string) => TemplateFunction, budget: Budget) {
+    this.#budget = budget;
     this.#template = template;
     this.#functionOf = functionOf;
   }

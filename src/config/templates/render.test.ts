@@ -55,6 +55,9 @@ test.each([
   [`{{ ${'('.repeat(9999)}1 }}`, 'nesting'],
   ['{{ if 1 }}'.repeat(9999), 'nesting'],
   ['{{ regexMatch "(a{30}){30}" (repeat 99999 "a") }}', 'steps'],
+  ['{{ split "" (repeat 999999 "a") }}', 'keys'],
+  ['{{ range 999 }}{{ $_ := split "" (repeat 9999 "a") }}{{ end }}', 'steps'],
+  ['{{ $d := split "" (repeat 9999 "a") }}{{ range 999999 }}{{ if $d }}{{ end }}{{ end }}', 'steps'],
 ])('work is bounded: %#', (source, message) => {
   expect(() => render(source)).toThrow(message);
 });

@@ -1,6 +1,7 @@
 // Renders a Go template with Sprig's functions. A missing key is an error, as it is in KubeBlocks.
 import { ConfigError, errorAt } from '../error.ts';
 import { didYouMean } from '../suggest.ts';
+import { Budget } from './budget.ts';
 import { Execution } from './execution.ts';
 import { FUNCTIONS, MUTATING, whyWithheld } from './functions/functions.ts';
 import type { TemplateFunction } from './functions/signature.ts';
@@ -28,16 +29,22 @@ function parse(source: string): Template {
 }
 
 /** Throws a ConfigError that opens with `name` and the line. It never changes `data`. */
-export function renderTemplate(name: string, source: string, data: Value, extraFunctions: Functions = {}): string {
+export function renderTemplate(
+  name: string,
+  source: string,
+  data: Value,
+  extraFunctions: Functions = {},
+  budget = new Budget(),
+): string {
   if (!source.includes('{{')) return source;
   try {
-    return execute(source, parse(source), data, extraFunctions);
+    return execute(source, parse(source), data, extraFunctions, budget);
   } catch (error) {
     throw error instanceof ConfigError ? new ConfigError(`${name}, ${error.message}`, { cause: error }) : error;
   }
 }
 
-function execute(source: string, template: Template, data: Value, extra: Functions): string {
+function execute(source: string, template: Template, data: Value, extra: Functions, budget: Budget): string {
   const functionOf = (name: string): TemplateFunction => {
     const found = Object.hasOwn(extra, name) ? extra[name] : FUNCTIONS.get(name);
     if (found) return found;
@@ -47,7 +54,7 @@ function execute(source: string, template: Template, data: Value, extra: Functio
   // Go refuses an unknown function also in a branch that is not taken.
   for (const name of template.functions.keys()) functionOf(name);
 
-  const execution = new Execution(template, functionOf);
+  const execution = new Execution(template, functionOf, budget);
   try {
     execution.run(template.body, MUTATING.some((name) => template.functions.has(name)) ? structuredClone(data) : data);
   } catch (error) {

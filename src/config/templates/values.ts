@@ -18,11 +18,16 @@ export const assign = (dict: Dict, key: string, value: Value): Dict =>
 export const sortedEntries = (dict: Dict): [string, Value][] =>
   Object.entries(dict).toSorted(([a], [b]) => (a < b ? -1 : 1));
 
+/** A key of each map. Finding one lists them all, which a loop could otherwise repeat for next to no steps. */
+const someKeys = new WeakMap<Dict, string>();
+
 export function isTrue(value: Value): boolean {
   if (isList(value)) return value.length > 0;
   if (!isDict(value)) return Boolean(value) || Number.isNaN(value);
-  for (const _ in value) return true;
-  return false;
+  const known = someKeys.get(value);
+  const key = known !== undefined && Object.hasOwn(value, known) ? known : Object.keys(value)[0];
+  if (key !== undefined) someKeys.set(value, key);
+  return key !== undefined;
 }
 
 export function kindOf(value: Value) {

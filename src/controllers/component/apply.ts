@@ -9,7 +9,6 @@ import { awaitsAddress } from '../tls/standing.ts';
 import { forgetFormerPasswords } from './accounts.ts';
 import { claimsOf, ensureClaim } from './claims.ts';
 import { configMapsOf } from './files.ts';
-import { hasAccess } from './inputs/access.ts';
 import { canStart, copyCredentials, environmentOf } from './inputs/delivery.ts';
 import { metadataPatch } from './metadata.ts';
 import { liveMetadataOf, podOf } from './pod.ts';
@@ -23,7 +22,7 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
   const { resolved, members, configuration, stored } = situation;
   const files = writeFiles(store, situation);
   const toCreate = podsToCreate(situation).filter(
-    (member) => hasAccess(store, resolved) && canStart(resolved, member.name) && !awaitsAddress(situation, member),
+    (member) => canStart(resolved, member.name) && !awaitsAddress(situation, member),
   );
   // A restore needs the claims, and no server on them.
   const awaitsData =

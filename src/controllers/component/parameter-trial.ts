@@ -47,7 +47,7 @@ const revisionRunBy = ({ pod }: Trial['members'][number]) => pod?.metadata.annot
 
 export function allRunParameters({ resolved, choice, members }: Trial): boolean {
   const revision = revisionOf(resolved.parameterFiles, choice.inForce);
-  return members.every((member) => member.serving && revisionRunBy(member) === revision);
+  return !resolved.halt && members.every((member) => member.serving && revisionRunBy(member) === revision);
 }
 
 /** How the dynamic parameters have fared. */

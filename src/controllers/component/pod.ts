@@ -147,6 +147,7 @@ export function trimPod({ spec, status, ...head }: Pod): Pod {
     ...head,
     spec: {
       nodeName: spec?.nodeName,
+      serviceAccountName: spec?.serviceAccountName,
       containers: spec?.containers.map(({ name, resources }) => ({ name, resources })) ?? [],
     },
     status: status && {

@@ -10,7 +10,7 @@ import { remedyFor, type Standing, standingOf } from '../tls/standing.ts';
 import { type Credentials, credentialsOf } from './accounts.ts';
 import { exposureOf, externalServices } from './exposure.ts';
 import { type Configuration, configurationOf, filesFor } from './files.ts';
-import { canStart, variablesFor } from './inputs/delivery.ts';
+import { variablesFor } from './inputs/delivery.ts';
 import { type Choice, chooseParameters } from './parameter-trial.ts';
 import { pickParameters } from './parameters.ts';
 import { type ComponentRecord, enrol, type Enrolled } from './record.ts';
@@ -144,7 +144,7 @@ export function situationOf(intent: Intent, { driver, reports, informed }: Heard
       reload: remedy === 'reload',
       serving: seen?.serving && !pod?.metadata.deletionTimestamp,
       change:
-        !pod || !canStart(resolved, name) || !credentials || !tls.stamps
+        !pod || resolved.halt || !credentials || !tls.stamps
           ? 'none'
           : remedy === 'restart'
             ? remedy

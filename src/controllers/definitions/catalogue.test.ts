@@ -36,7 +36,10 @@ describe('the release that a new component gets', () => {
   });
 
   test('is one that has an image for every container', () => {
-    const parts = [versions('old', 'store-1', { '1.0.0': both }), versions('new', 'store', { '2.0.0': { server: 's' } })];
+    const parts = [
+      versions('old', 'store-1', { '1.0.0': both }),
+      versions('new', 'store', { '2.0.0': { server: 's' } }),
+    ];
     expect(chosen([...stores, ...parts])).toMatchObject({ compDef: 'store-1', serviceVersion: '1.0.0' });
   });
 });

@@ -85,14 +85,20 @@ export const definitionController: ControllerFactory = ({ store }, enqueue) => {
       unpublished.delete(key);
       const definition = store.get(kind, { name });
       if (definition)
-        await store.setStatus(kind, definition, statusOf(definition, isBuiltIn(definition) ? [] : problemsOf(definition)));
+        await store.setStatus(
+          kind,
+          definition,
+          statusOf(definition, isBuiltIn(definition) ? [] : problemsOf(definition)),
+        );
     },
   };
 };
 
 /** Nothing runs on a published copy, so deleting one loses nothing, unless someone else has written to it. */
 async function isPublishedCopy(store: Store, kind: Kind<Definition>, { metadata }: Definition): Promise<boolean> {
-  const current: { managedFields?: { manager: string }[]; uid?: string } | undefined = (await store.client.get(kind, metadata))?.metadata;
+  const current: { managedFields?: { manager: string }[]; uid?: string } | undefined = (
+    await store.client.get(kind, metadata)
+  )?.metadata;
   return current?.managedFields?.every(({ manager }) => manager === FIELD_MANAGER) ?? false;
 }
 

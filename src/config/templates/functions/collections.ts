@@ -79,7 +79,7 @@ export const collectionFunctions = {
   hasKey: picking(takes([dict, text], (source, key) => lookUp(source, key) !== undefined)),
   dig: picking(takes([], dig, any)),
   set: picking(takes([dict, text, any], assign)),
-  unset: picking(takes([dict, text], (target, key) => (Reflect.deleteProperty(target, key), target))),
+  unset: copying(takes([dict, text], (target, key) => (Reflect.deleteProperty(target, key), target))),
   pluck: picking(
     takes(
       [text],

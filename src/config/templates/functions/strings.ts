@@ -16,7 +16,13 @@ function split(separator: string, subject: string, most = -1): string[] {
   return most === 0 ? [] : [...parts.slice(0, most - 1), parts.slice(most - 1).join(separator)];
 }
 
-const numbered = (parts: readonly string[]) => Object.fromEntries(parts.map((part, index) => [`_${index}`, part]));
+const MOST_KEYS = 10_000;
+
+/** A key is far slower to make than an item of a list. */
+function numbered(parts: readonly string[]): Value {
+  if (parts.length > MOST_KEYS) throw new ConfigError(`it would make more than ${MOST_KEYS} keys; use splitList`);
+  return Object.fromEntries(parts.map((part, index) => [`_${index}`, part]));
+}
 
 function join(separator: string, parts: readonly string[]): string {
   checkResult(separator.length * parts.length);

@@ -1,13 +1,14 @@
 // The ServiceAccount of a definition's `policyRules`, with its Role and the binding between them.
 //
 // Keelson has no right to escalate, so the API server lets it grant only what it holds itself.
-import { Role, RoleBinding, ServiceAccount } from '../../../api/core.ts';
+import { Pod, Role, RoleBinding, ServiceAccount } from '../../../api/core.ts';
 import type { Kind } from '../../../api/kind.ts';
 import { isApiError } from '../../../kube/errors.ts';
 import type { Store } from '../../store.ts';
 import { ownedObject } from '../metadata.ts';
 import type { Resolved } from '../resolve.ts';
 import { ownedFor } from '../stored.ts';
+import type { Shortfall } from './inputs.ts';
 
 const nameOf = ({ name }: Resolved): string => `kb-${name}`;
 
@@ -36,16 +37,24 @@ export function accessOf(resolved: Resolved): [ServiceAccount, Role, RoleBinding
   ];
 }
 
-/** Whether the pods have an account that has been granted something, if not all that is asked for now. */
-export const hasAccess = (store: Store, resolved: Resolved): boolean =>
-  !grantedAccountOf(resolved) || ownedFor(store, RoleBinding, resolved.component).length > 0;
+/** Undefined once the pods' account has been granted something, if not all that is asked for now. */
+export function missingAccess(store: Store, resolved: Resolved): Shortfall | undefined {
+  const name = grantedAccountOf(resolved);
+  return name && !store.get(RoleBinding, { namespace: resolved.namespace, name })
+    ? { isWait: true, message: `Waiting for ${name} to be granted its policyRules` }
+    : undefined;
+}
 
 export async function ensureAccess(store: Store, resolved: Resolved): Promise<void> {
   const [account, role, binding] = accessOf(resolved);
   if (!account || !role || !binding) {
-    // The account stays, as running pods may still name it.
+    // A running pod may need its rights to keep its role.
+    if (ownedFor(store, Pod, resolved.component).some(({ spec }) => spec?.serviceAccountName === nameOf(resolved)))
+      return;
     for (const kind of [RoleBinding, Role] as Kind[]) {
-      const grant = ownedFor(store, kind, resolved.component).find(({ metadata }) => metadata.name === nameOf(resolved));
+      const grant = ownedFor(store, kind, resolved.component).find(
+        ({ metadata }) => metadata.name === nameOf(resolved),
+      );
       if (grant) await store.delete(kind, grant);
     }
     return;

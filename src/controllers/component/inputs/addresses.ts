@@ -29,9 +29,13 @@ export function podNamesOf(around: Surroundings, component: Component, roles?: s
 
 export function podHostsOf(around: Surroundings, component: Component, roles?: string): string[] {
   const { name, namespace } = component.metadata;
-  return podNamesOf(around, component, roles).map(
-    (pod) => `${pod}.${name}-headless.${namespace}.svc.${around.clusterDomain}`,
-  );
+  // Only an instance template can have another subdomain, and resolving each of many shards would be slow.
+  const resolved = component.spec.instances?.length ? resolvedIn(around, component) : undefined;
+  const templates = new Map(resolved?.instances.map((instance) => [instance.name, instance.template]));
+  return podNamesOf(around, component, roles).map((pod) => {
+    const subdomain = resolved ? headlessName(resolved, templates.get(pod)) : `${name}-headless`;
+    return `${pod}.${subdomain}.${namespace}.svc.${around.clusterDomain}`;
+  });
 }
 
 /** Undefined if the component is not to have this service. One that is yet to be made is waited for. */

@@ -54,7 +54,7 @@ export function supplyOf(around: Surroundings, resolved: Resolved): Supply | Sho
     const variables = variablesOf(around, resolved, references);
     const files = renderedFilesOf(around, resolved, variables.values);
     const parameterFiles = resolved.parameterFiles.flatMap((file) => withText(file, files));
-    const stamp = stampOf(resolved, files, parameterFiles);
+    const stamp = stampOf(resolved, files, variables);
     return { parameterFiles, inputs: { ...variables, references, files, stamp } };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -77,17 +77,22 @@ function withText(file: ParameterFile, files: Files): ParameterFile[] {
 const isCredential = ({ valueFrom: { credentialVarRef, secretKeyRef, serviceRefVarRef } = {} }: Variable): boolean =>
   Boolean(credentialVarRef ?? secretKeyRef ?? serviceRefVarRef?.username ?? serviceRefVarRef?.password);
 
+const isSize = ({ valueFrom: { resourceVarRef: asked } = {} }: Variable): boolean =>
+  asked !== undefined && !asked.storage && !asked.multipleClusterObjectOption;
+
 /**
- * The values of variables are not in it, so scaling restarts nothing. A file that takes parameters is: nothing would tell
- * a running server that its defaults have changed, as they do with its memory. So is what a pod's own spec has to name.
+ * The values of variables are not in it, so scaling restarts nothing. What a server sizes itself by is, and so is a file
+ * that takes parameters, as nothing would tell it that its defaults have changed. So is what a pod's own spec has to name.
  */
-function stampOf(resolved: Resolved, files: Files, parameterFiles: readonly ParameterFile[]): string | undefined {
-  const restarting = fileSetsOf(resolved).filter(({ restartOnFileChange }) => restartOnFileChange);
+function stampOf(resolved: Resolved, files: Files, { values }: Variables): string | undefined {
+  const { vars = [] } = resolved.definition.spec;
+  const sets = fileSetsOf(resolved);
   const readAtStart = {
-    files: restarting.map(({ name }) => files[name]),
-    defaults: parameterFiles.map(({ rules }) => files[rules.templateName]?.[rules.fileName]),
+    files: sets.filter(({ restartOnFileChange }) => restartOnFileChange).map(({ name }) => files[name]),
+    managed: sets.filter(({ externalManaged }) => externalManaged).map(({ name }) => files[name]),
+    sizes: vars.filter(isSize).map(({ name }) => values[name]),
     serviceRefs: resolved.spec.serviceRefs,
-    credentials: resolved.definition.spec.vars?.filter(isCredential),
+    credentials: vars.filter(isCredential),
     account: grantedAccountOf(resolved),
   };
   return isEmpty(readAtStart) ? undefined : digest(readAtStart);

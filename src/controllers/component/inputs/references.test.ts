@@ -1,5 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { cluster, configMap, definition, object, secret, sharedWith, supplied } from '../../../../test/support/declared.ts';
+import {
+  cluster,
+  configMap,
+  definition,
+  object,
+  secret,
+  sharedWith,
+  supplied,
+} from '../../../../test/support/declared.ts';
 
 const variable = (detail) => ({
   name: detail,
@@ -49,11 +57,19 @@ describe('to a Cluster', () => {
     );
   });
 
+  test('sharing a Cluster does not share one whose name starts with its own', () => {
+    const other = cluster('db-prod', { main: { componentDef: 'store' } }, { namespace: 'other' });
+    const shared = store({ namespace: 'other', ...sharedWith('*') });
+    expect(resolve(elsewhere({ podFQDNs: { component: 'prod-main' } }), shared, other).halt.message).toContain(
+      'Waiting for Component other/db-prod-main',
+    );
+  });
+
   test('sharing a Cluster does not share its passwords', () => {
     const credential = { component: 'main', name: 'root' };
-    expect(resolve(elsewhere({ credential }), store({ namespace: 'other', ...sharedWith('*') })).halt.message).toContain(
-      'Secret other/db-main-account-root to exist and to list "default"',
-    );
+    expect(
+      resolve(elsewhere({ credential }), store({ namespace: 'other', ...sharedWith('*') })).halt.message,
+    ).toContain('Secret other/db-main-account-root to exist and to list "default"');
   });
 });
 
@@ -68,7 +84,11 @@ describe('to a ServiceDescriptor', () => {
   const auth = { password: { valueFrom: { secretKeyRef: { name: 'login', key: 'word' } } } };
 
   test('gives its values, and keeps its password out of them', () => {
-    const spec = { host: { value: 'zk' }, port: { valueFrom: { configMapKeyRef: { name: 'ports', key: 'zk' } } }, auth };
+    const spec = {
+      host: { value: 'zk' },
+      port: { valueFrom: { configMapKeyRef: { name: 'ports', key: 'zk' } } },
+      auth,
+    };
     const { values, env, references } = resolve(
       { serviceDescriptor: 'outside' },
       descriptor(spec),
@@ -85,6 +105,12 @@ describe('to a ServiceDescriptor', () => {
   test.each([{ serviceKind: 'etcd' }, { serviceVersion: '3.4.0' }])('refuses one with %j', (spec) => {
     expect(resolve({ serviceDescriptor: 'outside' }, descriptor(spec)).halt.message).toContain(
       'but the definition needs zookeeper',
+    );
+  });
+
+  test('refuses an address from a Secret, which would end up in a ConfigMap', () => {
+    expect(resolve({ serviceDescriptor: 'outside' }, descriptor({ endpoint: auth.password })).halt.message).toContain(
+      'spec.endpoint.valueFrom.secretKeyRef: not supported for an address',
     );
   });
 

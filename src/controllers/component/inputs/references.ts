@@ -1,6 +1,8 @@
 // Follows a component's `serviceRefs` to another Cluster or to a ServiceDescriptor.
 import { ConfigMap, Secret, Service } from '../../../api/core.ts';
+import { keyOf, type Kind, type KubeObject } from '../../../api/kind.ts';
 import { Cluster, Component, ServiceDescriptor } from '../../../api/kinds.ts';
+import { LABEL } from '../../../api/labels.ts';
 import { check, listOf } from '../../../api/problems.ts';
 import { type ClusterServiceSelector, type Detail, serviceDescriptorSchema } from '../../../api/service-references.ts';
 import type { ServiceReference } from '../../../engines/engine.ts';
@@ -8,7 +10,7 @@ import { matches } from '../../definitions/catalogue.ts';
 import { secretName } from '../accounts.ts';
 import type { Resolved } from '../resolve.ts';
 import { hostOf, podHostsOf, portOf, resolvedIn, servicesNamed } from './addresses.ts';
-import { concerning, consented, InputError, required, type Surroundings, textAt } from './surroundings.ts';
+import { Awaited, concerning, consented, InputError, type Surroundings, textAt } from './surroundings.ts';
 
 export type References = Readonly<Record<string, ServiceReference>>;
 
@@ -48,12 +50,19 @@ function fromCluster(
   { cluster, service, podFQDNs, credential }: ClusterServiceSelector,
 ): ServiceReference {
   consented(around, Cluster, { namespace, name: cluster }, home);
-  const component = (name: string) => required(around, Component, { namespace, name: `${cluster}-${name}` });
+  // `db` and `prod-main` spell the same name as `db-prod` and `main`, which has not consented.
+  const part = <T extends KubeObject>(kind: Kind<T>, name: string): T => {
+    const ref = { namespace, name: name ? `${cluster}-${name}` : cluster };
+    const object = around.get(kind, ref);
+    if (object?.metadata.labels?.[LABEL.cluster] !== cluster) throw new Awaited(`${kind.kind} ${keyOf(ref)}`);
+    return object;
+  };
+  const component = (name: string) => part(Component, name);
 
   const address = ({ component: owner, service: name, port: portName }: NonNullable<typeof service>) => {
     const services = owner
       ? servicesNamed(around, resolvedIn(around, component(owner)), name)
-      : { perPod: false, all: [required(around, Service, { namespace, name: name ? `${cluster}-${name}` : cluster })] };
+      : { perPod: false, all: [part(Service, name)] };
     if (!services)
       throw new InputError(`${cluster}-${owner} has no ${name ? `service "${name}"` : 'default service'} switched on`);
     const suffix = namespace === home ? '' : `.${namespace}.svc.${around.clusterDomain}`;

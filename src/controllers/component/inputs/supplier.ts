@@ -9,6 +9,7 @@ import { same } from '../../digest.ts';
 import { scopeOf } from '../../store.ts';
 import type { Resolved } from '../resolve.ts';
 import { labelledFor, ownedFor } from '../stored.ts';
+import { missingAccess } from './access.ts';
 import { supplied } from './delivery.ts';
 import { hasInputs, supplyOf } from './inputs.ts';
 import { Memo } from './memo.ts';
@@ -77,7 +78,7 @@ export class Supplier {
     const configMaps = ownedFor(store, ConfigMap, component);
     return supplied(
       resolved,
-      orphanedParameters(resolved, configMaps) ?? supply,
+      orphanedParameters(resolved, configMaps) ?? missingAccess(store, resolved) ?? supply,
       configMaps,
       labelledFor(store, Secret, component),
     );

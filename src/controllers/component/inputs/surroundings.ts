@@ -20,6 +20,9 @@ export interface Surroundings {
   shared<T>(key: string, compute: () => T): T;
 }
 
+/** In the variables, and in each set of files. A ConfigMap holds a mebibyte. */
+export const MOST_CHARACTERS = 1_000_000;
+
 /** An input cannot be had until someone edits something. */
 export class InputError extends Error {}
 

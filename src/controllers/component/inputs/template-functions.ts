@@ -3,7 +3,17 @@ import { RE2JS } from 're2js';
 import { parse } from 'yaml';
 import { messageOf } from '../../../api/problems.ts';
 import { ConfigError } from '../../../config/error.ts';
-import { any, dict, flag, list, takes, text } from '../../../config/templates/functions/signature.ts';
+import { matching } from '../../../config/templates/functions/patterns.ts';
+import {
+  any,
+  checkResult,
+  dict,
+  flag,
+  list,
+  takes,
+  type TemplateFunction,
+  text,
+} from '../../../config/templates/functions/signature.ts';
 import type { Functions } from '../../../config/templates/render.ts';
 import { type Dict, isDict, isList, lookUp, show, type Value } from '../../../config/templates/values.ts';
 import { wholeOf } from './sources.ts';
@@ -50,7 +60,14 @@ function attempt<T>(run: () => T): T {
   }
 }
 
-const fromYaml = (source: string): Value => toValue(attempt((): unknown => parse(source, { version: '1.1' })));
+/** Reading YAML is slow, so it is paid for by the character. */
+const parsing = (then: (value: Value) => Value): TemplateFunction =>
+  Object.assign(
+    takes([text], (source) =>
+      then(toValue(attempt((): unknown => parse(source, { version: '1.1', uniqueKeys: false })))),
+    ),
+    { pay: ((budget, [source]) => budget.spend(100 + 10 * text(source).length)) satisfies TemplateFunction['pay'] },
+  );
 
 function submatches(pattern: string, subject: string): Value {
   const matcher = attempt(() => RE2JS.compile(pattern)).matcher(subject);
@@ -65,13 +82,18 @@ const refuse = (message: string): never => {
 
 /** `variables` are what every container is given. Credentials are not among them, and stay out of files. */
 export function templateFunctions(variables: Readonly<Record<string, string>>): Functions {
-  function environmentValue(container: Dict, name: string, depth = 0): string {
+  function environmentValue(container: Dict, name: string, isNested = false): string {
     const entry = named(at(container, 'env'), name);
     if (!entry) return show(lookUp(variables, name) ?? '');
     if (at(entry, 'valueFrom')) refuse(`${name} has its value only in a running pod`);
-    return show(at(entry, 'value') ?? '').replaceAll(/\$\(([^)]+)\)/g, (whole, other: string) =>
-      depth > 0 ? whole : environmentValue(container, other, depth + 1) || whole,
-    );
+    const written = show(at(entry, 'value') ?? '');
+    if (isNested) return written;
+    let size = 0;
+    return written.replaceAll(/\$\(([^()]+)\)/g, (whole, other: string) => {
+      const value = environmentValue(container, other, true) || whole;
+      checkResult((size += value.length));
+      return value;
+    });
   }
   return {
     getContainerByName: takes([list, text], (containers, name) => named(containers, name)),
@@ -92,9 +114,9 @@ export function templateFunctions(variables: Readonly<Record<string, string>>): 
       return claim ? sizeOf(claim) : -1n;
     }),
     callBufferSizeByResource: takes([dict], (container, [isShared]) => bufferPoolOf(container, isShared), flag),
-    regexStringSubmatch: takes([text, text], (pattern, subject) => submatches(pattern, subject)),
-    fromYaml: takes([text], (source) => dict(fromYaml(source) ?? {})),
-    fromYamlArray: takes([text], (source) => list(fromYaml(source) ?? [])),
+    regexStringSubmatch: matching(takes([text, text], (pattern, subject) => submatches(pattern, subject))),
+    fromYaml: parsing((value) => dict(value ?? {})),
+    fromYamlArray: parsing((value) => list(value ?? [])),
     failed: takes([], (words) => refuse(words.map(show).join(' ')), any),
     import: takes([], () => refuse('a library of templates is not supported; put them in the file'), any),
   };

@@ -36,6 +36,15 @@ test('an error gives the file and the line, and a password is not there to be wr
   });
 });
 
+test.each([
+  ['{{ range 400000 }}{{ end }}', 'steps'],
+  ['{{ repeat 400000 "a" }}', 'they hold more than'],
+])('files that are each within the limits are refused together: %s', (source, message) => {
+  const many = configMap('mine', Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`${n}.conf`, source])));
+  const configs = [{ name: 'config', configMap: { name: 'mine' } }];
+  expect(resolve('', {}, { configs }, many).halt.message).toContain(message);
+});
+
 describe('an externalManaged file', () => {
   const own = {
     replicas: 3,
@@ -64,6 +73,14 @@ describe('an externalManaged file', () => {
     ['list $.cluster.metadata.name $.component.name $.component.replicas $.clusterDomain', '[db main 3 cluster.local]'],
   ])('%s', (action, text) => {
     expect(render(withContainer(action), { externalManaged: true }, own)).toBe(text);
+  });
+
+  test.each([
+    ['fromYaml (repeat 999999 "a")', 'steps'],
+    ['regexStringSubmatch "(a{30}){30}" (repeat 99999 "a")', 'steps'],
+    ['getEnvByName (dict "env" (list (dict "name" "A" "value" (repeat 9999 "$(A)")))) "A"', 'larger than the limit'],
+  ])('has its work bounded: %s', (action, message) => {
+    expect(resolve(withContainer(action), { externalManaged: true }).halt.message).toContain(message);
   });
 
   test('has functions that other files lack', () => {

@@ -3,27 +3,36 @@ import { ConfigMap } from '../../../api/core.ts';
 import type { FileSet } from '../../../api/definitions.ts';
 import { Cluster } from '../../../api/kinds.ts';
 import { ConfigError } from '../../../config/error.ts';
+import { Budget } from '../../../config/templates/budget.ts';
 import { renderTemplate } from '../../../config/templates/render.ts';
 import type { Dict } from '../../../config/templates/values.ts';
 import type { Files } from '../../../engines/engine.ts';
 import { fileSetsOf } from '../files.ts';
 import { resourcesOf } from '../pod.ts';
 import { mergeByName, type Resolved } from '../resolve.ts';
-import { concerning, InputError, required, type Surroundings } from './surroundings.ts';
+import { concerning, InputError, MOST_CHARACTERS, required, type Surroundings } from './surroundings.ts';
 import { templateFunctions, toValue } from './template-functions.ts';
 
 type Values = Readonly<Record<string, string>>;
 
+/** A Cluster can bring templates of its own, as many as it likes, so all share one budget. */
 export function renderedFilesOf(around: Surroundings, resolved: Resolved, variables: Values): Files {
+  const budget = new Budget();
   return Object.fromEntries(
     fileSetsOf(resolved).flatMap((set) => {
-      const files = concerning(`the files of ${set.name}`, () => render(around, resolved, set, variables));
+      const files = concerning(`the files of ${set.name}`, () => render(around, resolved, set, variables, budget));
       return files ? [[set.name, files]] : [];
     }),
   );
 }
 
-function render(around: Surroundings, resolved: Resolved, set: FileSet, variables: Values): Values | undefined {
+function render(
+  around: Surroundings,
+  resolved: Resolved,
+  set: FileSet,
+  variables: Values,
+  budget: Budget,
+): Values | undefined {
   const given = resolved.spec.configs?.find(({ name }) => name === set.name);
   const ref = given?.configMap
     ? { namespace: resolved.namespace, name: given.configMap.name }
@@ -41,12 +50,15 @@ function render(around: Surroundings, resolved: Resolved, set: FileSet, variable
     ...(set.externalManaged && objectsOf(around, resolved)),
   };
   const functions = set.externalManaged ? templateFunctions(variables) : {};
+  let characters = 0;
   try {
     return Object.fromEntries(
-      Object.entries(sources).map(([file, source]) => [
-        file,
-        renderTemplate(`${ref.name}/${file}`, source, data, functions),
-      ]),
+      Object.entries(sources).map(([file, source]) => {
+        const text = renderTemplate(`${ref.name}/${file}`, source, data, functions, budget);
+        characters += text.length;
+        if (characters > MOST_CHARACTERS) throw new InputError(`they hold more than ${MOST_CHARACTERS} characters`);
+        return [file, text];
+      }),
     );
   } catch (error) {
     throw error instanceof ConfigError ? new InputError(error.message) : error;

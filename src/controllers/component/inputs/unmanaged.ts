@@ -8,7 +8,7 @@ import type { ParameterValues } from '../../../api/parameters.ts';
 import { annotationOf } from '../../annotation.ts';
 import type { Context } from '../../controller.ts';
 import { same } from '../../digest.ts';
-import { configMapName } from '../files.ts';
+import { configMapName, fileSetsOf } from '../files.ts';
 import { writeRecord } from '../record.ts';
 import type { Resolved } from '../resolve.ts';
 import { ownedFor, storedFor } from '../stored.ts';
@@ -41,9 +41,14 @@ export function orphanedParameters(resolved: Resolved, configMaps: readonly Conf
  * find their way into another. Call it before the ConfigMaps are written again, as only they say which those are.
  */
 export async function dropUnmanagedParameters({ store, record: tell }: Context, resolved: Resolved): Promise<void> {
-  const managed = managedConfigsOf(resolved).map(({ name }) => configMapName(resolved, name));
+  if (resolved.halt) return;
+  const managed = managedConfigsOf(resolved);
+  const unmanaged = fileSetsOf(resolved).flatMap(({ name, externalManaged }) =>
+    externalManaged ? [] : configMapName(resolved, name),
+  );
+  // A config that is gone may only have been renamed, unless no managed one is left.
   const stale = ownedFor(store, ConfigMap, resolved.component)
-    .filter(({ metadata }) => !managed.includes(metadata.name))
+    .filter(({ metadata }) => managed.length === 0 || unmanaged.includes(metadata.name))
     .flatMap(keysIn);
   if (stale.length === 0) return;
 

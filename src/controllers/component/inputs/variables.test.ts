@@ -99,6 +99,16 @@ describe('sources', () => {
   });
 });
 
+test('a variable asks for new pods when it sizes the server, and not when it lists the members', () => {
+  const vars = [
+    from({ resourceVarRef: { memoryLimit: R } }),
+    from({ componentVarRef: { podNames: R } }, { name: 'Y' }),
+  ];
+  const stampOf = (own) => resolve(vars, own).inputs.stamp;
+  expect(stampOf({ replicas: 5 })).toBe(stampOf({}));
+  expect(stampOf({ resources: { limits: { memory: '2Gi' } } })).not.toBe(stampOf({}));
+});
+
 describe('several components', () => {
   const replicas = (option) =>
     from({ componentVarRef: { compDef: 'helper', replicas: R, multipleClusterObjectOption: option } });

@@ -3,6 +3,7 @@ import { ConfigMap, type EnvVar } from '../../../api/core.ts';
 import { Cluster, type Component } from '../../../api/kinds.ts';
 import type { Referent, Source, Variable } from '../../../api/variables.ts';
 import { ConfigError } from '../../../config/error.ts';
+import { Budget } from '../../../config/templates/budget.ts';
 import { renderTemplate } from '../../../config/templates/render.ts';
 import { unitNameOf } from '../../cluster/units.ts';
 import { digest } from '../../digest.ts';
@@ -10,7 +11,15 @@ import type { Resolved } from '../resolve.ts';
 import { referentsOf, refersToItself, shortNameOf } from './referents.ts';
 import type { References } from './references.ts';
 import { ofReference, type Reader, readerOf, type Value } from './sources.ts';
-import { Awaited, concerning, InputError, required, type Surroundings, textAt } from './surroundings.ts';
+import {
+  Awaited,
+  concerning,
+  InputError,
+  MOST_CHARACTERS,
+  required,
+  type Surroundings,
+  textAt,
+} from './surroundings.ts';
 
 export interface Variables {
   /** What templates, actions and the `-env` ConfigMap get. A $(NAME) that stands for a credential is left as written. */
@@ -21,8 +30,6 @@ export interface Variables {
 
 type Entry = readonly [name: string, value: Value];
 
-/** A ConfigMap holds a mebibyte. */
-const MOST_CHARACTERS = 1_000_000;
 const REFERENCE = /(\$?)\$\(([^)]+)\)/g;
 
 export function variablesOf(around: Surroundings, resolved: Resolved, references: References): Variables {
@@ -129,10 +136,11 @@ function evaluate(declared: readonly Variable[], all: Map<string, Value>): void 
   const data = Object.fromEntries(
     [...all].flatMap(([name, value]) => (typeof value === 'string' ? [[fieldOf(name), value]] : [])),
   );
+  const budget = new Budget();
   for (const { name, expression } of declared) {
     if (!expression || typeof all.get(name) === 'object') continue;
     try {
-      const value = renderTemplate(`the expression of the variable ${name}`, expression, data);
+      const value = renderTemplate(`the expression of the variable ${name}`, expression, data, {}, budget);
       data[fieldOf(name)] = value;
       all.set(name, value);
     } catch (error) {
