@@ -9,6 +9,7 @@ import { keptObject } from './metadata.ts';
 import { generatePassword } from './password.ts';
 import type { Resolved } from './resolve.ts';
 import { labelledFor } from './stored.ts';
+import { isSharedWith } from './inputs/surroundings.ts';
 
 export class PasswordUnavailable extends Error {}
 
@@ -99,9 +100,8 @@ async function copyPassword(
   const { name, password: key = 'password' } = ref;
   const namespace = ref.namespace || home;
   const secret = await store.client.get(Secret, { namespace, name });
-  const allowed = secret?.metadata.annotations?.[ANNOTATION.sharedWith]?.split(',').map((entry) => entry.trim()) ?? [];
   // One message for both cases, so that it does not reveal which Secrets another namespace has.
-  if (namespace !== home && !allowed.includes(home) && !allowed.includes('*')) {
+  if (namespace !== home && !isSharedWith(secret, home)) {
     throw new PasswordUnavailable(
       `secretRef: Secret ${namespace}/${name} must exist and list "${home}" in its annotation ${ANNOTATION.sharedWith}`,
     );
