@@ -15,7 +15,7 @@ export interface Located {
 }
 
 const ServiceAccount = defineKind('v1', 'ServiceAccount', 'serviceaccounts');
-const Quota = defineKind<KubeObject & { spec: object; status?: { used?: object } }>(
+export const Quota = defineKind<KubeObject & { spec: object; status?: { used?: object } }>(
   'v1',
   'ResourceQuota',
   'resourcequotas',

@@ -27,8 +27,12 @@ export function rolloutOf(
     );
     if (pending.length === 0) return [];
     const isNew = parts.every(({ component }) => !component);
+    // The order of an upgrade has to outlast a later edit.
+    const changesVersion = pending.some(
+      ({ wanted, component }) => component && wanted?.spec.serviceVersion !== component.spec.serviceVersion,
+    );
     const holdsUp = (part: Part) =>
-      part.wanted !== undefined && (isNew ? !isSettled(part) : !part.isCurrent || isUnderWay(part));
+      part.wanted !== undefined && (isNew || changesVersion ? !isSettled(part) : !part.isCurrent || isUnderWay(part));
     const busy = units.filter((unit) => unit.parts.some(holdsUp)).map((unit) => unit.name);
     const ahead = predecessors(topology, isNew ? 'provision' : 'update', name, busy);
     if (ahead.length > 0) waits.push(`${name} waits for ${listOf(ahead, 'and')}`);
