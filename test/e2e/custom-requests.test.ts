@@ -4,16 +4,17 @@ import { Pod } from '../../src/api/core.ts';
 import { OpsDefinition } from '../../src/api/kinds.ts';
 import { LABEL } from '../../src/api/labels.ts';
 import { restricted } from '../../src/engines/built-in.ts';
-import { createCluster, untilPhase } from '../support/clusters.ts';
+import { claimsOf, createCluster, deleteCluster, untilPhase } from '../support/clusters.ts';
 import { useNamespace } from '../support/namespace.ts';
 import { useDefinition, usePlainDefinition } from '../support/plain.ts';
-import { runInPod } from '../support/pods.ts';
+import { deletePod, runInPod } from '../support/pods.ts';
 import { requestsFor } from '../support/requests.ts';
 import { client, uniqueName } from '../support/sandbox.ts';
 
 const componentDef = usePlainDefinition(uniqueName('notes'), { systemAccounts: [{ name: 'root', initAccount: true }] });
 const { pod, container } = restricted(1000);
-const script = '[ -n "$KB_ACCOUNT_PASSWORD" ] && echo "$MEMBER $COLOUR $note" >>/data/log; sleep $pause; exit $code';
+const script =
+  '[ -n "$KB_ACCOUNT_PASSWORD" ] && echo "$MEMBER $COLOUR $note" >>/data/log; echo "as $KB_ACCOUNT_PASSWORD $(tag)"; sleep $pause; exit $code';
 const opsDefinitionName = useDefinition(OpsDefinition, uniqueName('write-note'), {
   componentInfos: [{ componentDefinitionName: componentDef, accountName: 'root' }],
   preConditions: [{ rule: { expression: '{{ ne .parameters.note "never" }}', message: 'that note is not wanted' } }],
@@ -22,6 +23,7 @@ const opsDefinitionName = useDefinition(OpsDefinition, uniqueName('write-note'),
       required: ['note'],
       properties: {
         note: { type: 'string' },
+        tag: { type: 'string', default: 'plain' },
         code: { type: 'integer', default: 0 },
         pause: { type: 'integer', default: 0 },
       },
@@ -59,7 +61,7 @@ const opsDefinitionName = useDefinition(OpsDefinition, uniqueName('write-note'),
       name: 'sign',
       exec: {
         podInfoExtractorName: 'one',
-        command: ['sh', '-c', 'echo "$KB_COMP_NAME $1" >>/data/log', '-', '$(note)'],
+        command: ['sh', '-c', '[ -n "$KB_ACCOUNT_PASSWORD" ] && echo "$KB_COMP_NAME $1" >>/data/log', '-', '$(note)'],
       },
     },
   ],
@@ -97,6 +99,7 @@ test.each([
   [{}, 'note is required'],
   [{ note: 'a', code: 'x' }, 'code: "x" is not allowed'],
   [{ note: 'a', PATH: '/data' }, 'has no parameter "PATH"'],
+  [{ note: 'a', tag: '"; env; "' }, 'tag: becomes part of a script'],
   [{ note: 'never' }, 'that note is not wanted'],
 ])('refuses %j before anything runs', async (values, message) => {
   const status = await requests.run(custom(values), 'Failed');
@@ -105,8 +108,17 @@ test.each([
 
 test('fails once the attempts are used up, and goes no further', async () => {
   const { message } = await requests.run(custom({ note: 'a', code: '3' }), 'Failed');
-  expect(message).toMatch(/^web: append: pod .* exited with code 3/);
+  expect(message).toMatch(/^web: append: pod .* exited with code 3 \(Error\): as \*\*\* plain/);
   expect(await takeLog(0)).toEqual(['db-web-0 blue a', 'db-web-0 blue a']);
+});
+
+test('a pod that is deleted has used up an attempt', async () => {
+  const name = await requests.make(custom({ note: 'a', pause: '600' }));
+  for (const attempt of [0, 1]) {
+    const { message } = await requests.says(name, new RegExp(`-${attempt} is running`));
+    await deletePod({ namespace, name: /pod (\S+)/.exec(message)[1] });
+  }
+  expect((await requests.endsAs(name, 'Failed')).message).toMatch(/^web: append: pod .*-1 /);
 });
 
 test('cancelling ends the pod that is running', async () => {
@@ -115,4 +127,9 @@ test('cancelling ends the pod that is running', async () => {
   await requests.cancel(name);
   await requests.endsAs(name, 'Cancelled');
   await expect.poll(() => client.list(Pod, { namespace, labelSelector: `${LABEL.operationName}=${name}` })).toEqual([]);
+});
+
+test("the requests' pods do not keep the Cluster's volumes from being deleted", async () => {
+  await deleteCluster(cluster);
+  expect(await claimsOf(cluster)).toEqual([]);
 });
