@@ -95,5 +95,7 @@ function stampOf(resolved: Resolved, files: Files, { values }: Variables): strin
     credentials: vars.filter(isCredential),
     account: grantedAccountOf(resolved),
   };
-  return isEmpty(readAtStart) ? undefined : digest(readAtStart);
+  // What is unset is left out, so that a later version can add to this without restarting anything.
+  const given = Object.entries(readAtStart).filter(([, value]) => !isEmpty(value));
+  return given.length > 0 ? digest(Object.fromEntries(given)) : undefined;
 }
