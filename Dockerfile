@@ -1,5 +1,5 @@
-# The operator's image: the bundle on Node 24, with no node_modules.
-FROM node:24-bookworm-slim AS build
+# The operator's image: the bundle on Node 26, with no node_modules.
+FROM node:26-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
@@ -8,7 +8,7 @@ COPY scripts scripts
 COPY src src
 RUN node scripts/build.js
 
-FROM node:24-bookworm-slim
+FROM node:26-bookworm-slim
 ENV NODE_ENV=production
 COPY --from=build /app/package.json /app/package.json
 COPY --from=build /app/dist /app/dist

@@ -1,4 +1,4 @@
-// Bundles the command and the operator into dist/cli, which runs on Node 20.20 and later.
+// Bundles the command and the operator into dist/cli, which runs on Node 26 and later.
 // The package ships only this bundle, so every library is a devDependency and installing it fetches none.
 import { constants, copyFileSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -35,7 +35,7 @@ await build({
   splitting: true,
   format: 'esm',
   platform: 'node',
-  target: 'node20.20',
+  target: 'node26',
   mainFields: ['module', 'main'],
   banner: {
     js: "const require = globalThis.process.getBuiltinModule('node:module').createRequire(import.meta.url);",

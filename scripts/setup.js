@@ -1,5 +1,5 @@
 // Makes a checkout ready to run: installs the locked packages if they are not all there, then builds.
-// It runs before any package exists, on Node 20.20 or later.
+// It runs before any package exists.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -29,6 +29,10 @@ function step(command, ...parameters) {
   process.exit(1);
 }
 
+if (Number.parseInt(process.versions.node) < 26) {
+  console.error(`error: Keelson needs Node 26 or later, and this is ${process.versions.node}`);
+  process.exit(1);
+}
 if (!isInstalled()) {
   console.error('Installing packages with npm ci');
   step('npm', 'ci', '--include=dev', '--no-audit', '--no-fund');

@@ -96,7 +96,7 @@ async function lead(tenure: Tenure, log: Logger, signal: AbortSignal, work: () =
 
 /**
  * Replaces this process with a new one, which waits for the lease again. An exit would leave that to the kubelet, whose
- * back-off grows to five minutes while an API server is overloaded. Before Node 22.15, and on Windows, it does nothing.
+ * back-off grows to five minutes while an API server is overloaded. On Windows it does nothing.
  */
 function startAfresh(): void {
   process.execve?.(process.execPath, [process.execPath, ...process.execArgv, ...process.argv.slice(1)]);

@@ -27,7 +27,7 @@ export const kubernetes: Environment = {
 };
 export const helm: Environment = { name: 'helm', packages: ['kubernetes-helm'] };
 export const java: Environment = { name: 'java', packages: ['openjdk=17'] };
-export const node: Environment = { name: 'node', packages: ['nodejs=24'] };
+export const node: Environment = { name: 'node', packages: ['nodejs=26'] };
 
 const tools = {
   cue: { name: 'cue', packages: ['cue'] },

@@ -93,7 +93,7 @@ beforeAll(() => createSeeded(cluster, 2));
 
 test('a repository says why it is not ready', async () => {
   const name = uniqueName('mistyped');
-  onTestFinished(async () => void (await client.delete(BackupRepo, { name })));
+  onTestFinished(() => client.delete(BackupRepo, { name }));
   const spec = repositorySpec();
   const { phase, message } = await createRepository(name, { ...spec, config: { ...spec.config, bucket: 'bakups' } });
   expect([phase, message]).toEqual(['Failed', expect.stringMatching(/bucket bakups at .*NoSuchBucket/)]);
@@ -101,9 +101,7 @@ test('a repository says why it is not ready', async () => {
 
 test("a repository's keys go to no namespace that its Secret does not list", async () => {
   const [name, credential] = [uniqueName('private'), { ...STORE.credential, name: uniqueName('private') }];
-  onTestFinished(
-    async () => void (await Promise.all([client.delete(BackupRepo, { name }), client.delete(Secret, credential)])),
-  );
+  onTestFinished(() => Promise.all([client.delete(BackupRepo, { name }), client.delete(Secret, credential)]));
   const { data } = (await client.get(Secret, STORE.credential)) ?? {};
   await client.create(Secret, { apiVersion: 'v1', kind: 'Secret', metadata: credential, data });
   await client.create(BackupRepo, {
@@ -174,7 +172,7 @@ test('the repository is enough, with the namespace, the Backup and the passwords
 describe('at length', () => {
   slow('a claim serves as a repository', async () => {
     const name = uniqueName('claim');
-    onTestFinished(async () => void (await client.delete(BackupRepo, { name })));
+    onTestFinished(() => client.delete(BackupRepo, { name }));
     expect(await createRepository(name, { storageProviderRef: 'pvc', volumeCapacity: '1Gi' })).toMatchObject({
       phase: 'Ready',
     });

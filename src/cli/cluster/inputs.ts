@@ -1,7 +1,6 @@
 // Shares the parameters and service references that `cluster create` is given among the components. Pure.
 import type { ComponentSpec } from '../../api/cluster.ts';
 import { choices } from '../../api/problems.ts';
-import { groupBy } from '../../config/group-by.ts';
 import { fileOf, parameterFilesOf } from '../../controllers/component/parameters.ts';
 import { engineOf } from '../../engines/engines.ts';
 import type { Slot } from './layout.ts';
@@ -27,7 +26,7 @@ export function firstParametersOf(
   });
   return slots.map((_, index) => {
     const own = placed.filter(({ slot }) => slot === index);
-    const configs = [...groupBy(own, ({ file }) => file?.rules.templateName ?? '')].map(([name, entries]) => ({
+    const configs = [...Map.groupBy(own, ({ file }) => file?.rules.templateName ?? '')].map(([name, entries]) => ({
       name,
       variables: Object.fromEntries(entries.map(({ key, value }) => [key, value])),
     }));

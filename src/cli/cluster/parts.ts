@@ -6,7 +6,6 @@ import type { KubeObject } from '../../api/kind.ts';
 import type { Cluster, Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { choices } from '../../api/problems.ts';
-import { groupBy } from '../../config/group-by.ts';
 
 export interface Part {
   readonly name: string;
@@ -35,7 +34,7 @@ export function partsOf(cluster: Cluster, components: readonly Component[]): Par
     ...componentSpecs.map((spec) => [spec.name, { spec }] as const),
     ...shardings.map(({ name, template, shards = 0 }) => [name, { spec: template, shards }] as const),
   ]);
-  const made = groupBy(
+  const made = Map.groupBy(
     components,
     (component) => component.metadata.labels?.[LABEL.sharding] ?? shortNameOf(component),
   );

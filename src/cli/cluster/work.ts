@@ -2,7 +2,6 @@
 import { LABEL } from '../../api/labels.ts';
 import type { OpsRequestSpec } from '../../api/operations.ts';
 import { choices, listOf } from '../../api/problems.ts';
-import { groupBy } from '../../config/group-by.ts';
 import { counted } from '../terminal/text.ts';
 import { fateOfVolumes, lossOnRestart, lossOnStop } from './loss.ts';
 import { instanceNamed, namedOrAll, namedOrOnly, type Part, partNamed } from './parts.ts';
@@ -179,7 +178,7 @@ const expose: Plan = (found, { components, enable, type: name = 'intranet', subT
 
 const rebuild: Plan = (found, { instances = [], inPlace }) => {
   const { parts } = found;
-  const byPart = groupBy(instances, (pod) => instanceNamed(parts, pod).part.name);
+  const byPart = Map.groupBy(instances, (pod) => instanceNamed(parts, pod).part.name);
   const rebuildFrom = [...byPart].map(([componentName, pods]) => ({
     componentName,
     instances: pods.map((name) => ({ name })),

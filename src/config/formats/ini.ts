@@ -1,6 +1,5 @@
 // INI files such as my.cnf. Engines disagree on escapes, so a value is the text as written, quotes included.
 import { ConfigError, errorAt, quoted } from '../error.ts';
-import { groupBy } from '../group-by.ts';
 import { MAX_KEY_LENGTH } from '../limits.ts';
 import type { Document, Entry } from './document.ts';
 import { type Line, lineDocument, visibleLines } from './lines.ts';
@@ -39,7 +38,7 @@ export function parseIni(text: string, only?: string): Document {
   };
   const add = (entries: readonly Entry[]): Splice[] => {
     const newline = newlineOf(text);
-    const bySection = groupBy(entries, ([key]) => only ?? sectionOf(key, sectionEnds));
+    const bySection = Map.groupBy(entries, ([key]) => only ?? sectionOf(key, sectionEnds));
     // Old sections first, so that a new header at the end of the file comes below their new keys.
     const rank = (name: string): number => (name === '' || sectionEnds.has(name) ? 0 : 1);
     return [...bySection]

@@ -7,7 +7,6 @@ import {
   XmlError,
 } from '@rgrove/parse-xml';
 import { ConfigError, quoted } from '../error.ts';
-import { groupBy } from '../group-by.ts';
 import type { Document } from './document.ts';
 import { erase, indentAt, insert, newlineOf, replace, type Splice } from './splice.ts';
 import { type Branch, descend, emptyOutline, type Group, type Path, ROOT, treeDocument } from './tree.ts';
@@ -65,7 +64,7 @@ function nestedDocument(file: XmlFile, root: XmlElement): Document {
       ...(own && keys.has(path.key) ? [erase(file.text, element)] : []),
       ...attributes.filter(({ key }) => keys.has(key)).map((attribute) => replace(attribute, '')),
     ]);
-    for (const [name, siblings] of groupBy(children, (child) => child.name)) {
+    for (const [name, siblings] of Map.groupBy(children, (child) => child.name)) {
       const shared = descend(path, name, file.text, element.start);
       if (siblings.length > 1)
         outline.groups.set(shared.key, refusing(`${shared.key} repeats; choose one, such as ${shared.key}[0]`));

@@ -1,6 +1,5 @@
 // Turns a CUE schema into a constraint: resolves its references, and finds the struct that describes the file.
 import { ConfigError, errorAt, quoted } from '../error.ts';
-import { groupBy } from '../group-by.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../limits.ts';
 import { didYouMean } from '../suggest.ts';
 import { allOf, ANY, close, type Constraint, type Field, type Struct, structsOf } from './constraint.ts';
@@ -177,7 +176,7 @@ export function loadCue(source: string, topLevelKey?: string): Root {
 
 function byName(declarations: readonly Declaration[], kind: 'field' | 'definition'): Map<string, Declaration[]> {
   const chosen = declarations.filter(({ label }) => label.kind === kind);
-  return groupBy(chosen, ({ label }) => ('name' in label ? label.name : ''));
+  return Map.groupBy(chosen, ({ label }) => ('name' in label ? label.name : ''));
 }
 
 function scopeOf({ declarations }: StructExpression, parent?: Scope): Scope {

@@ -2,7 +2,6 @@
 import { keyOf, type Ref } from '../../api/kind.ts';
 import { Cluster, type Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
-import { groupBy } from '../../config/group-by.ts';
 import type { Context } from '../controller.ts';
 import { retire } from './retire.ts';
 import { ShardActions, shardingOfNote } from './shard-actions.ts';
@@ -30,7 +29,7 @@ export class ShardBoard {
     const shardingOf = ({ metadata, spec }: Component) =>
       (spec.shardingActions && metadata.labels?.[LABEL.sharding]) ?? '';
     const held = new Map<string, string>();
-    for (const [sharding, shards] of groupBy(components, shardingOf)) {
+    for (const [sharding, shards] of Map.groupBy(components, shardingOf)) {
       // The last shards of a sharding that stays have had their own action.
       const stays =
         !cluster.metadata.deletionTimestamp && cluster.spec.shardings?.some(({ name }) => name === sharding);

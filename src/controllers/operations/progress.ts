@@ -5,7 +5,6 @@ import type { Component, ComponentDefinition } from '../../api/kinds.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import type { Edit } from '../../api/operations.ts';
 import { isReady } from '../../api/pod-state.ts';
-import { groupBy } from '../../config/group-by.ts';
 import { findCondition } from '../conditions.ts';
 import { reversed, withEdits } from './edits.ts';
 import type { Item, Progress, Scene } from './operation.ts';
@@ -30,7 +29,7 @@ function isSinceStart({ request }: Scene, { metadata }: KubeObject): boolean {
 export function renewedMembers(scene: Scene, edits: readonly Edit[]): string[] {
   return targetsOf(scene, edits).flatMap(({ components }) =>
     components.flatMap((component) => {
-      const claims = groupBy(scene.claimsOf(component), ({ metadata }) => metadata.labels?.[LABEL.pod] ?? '');
+      const claims = Map.groupBy(scene.claimsOf(component), ({ metadata }) => metadata.labels?.[LABEL.pod] ?? '');
       return scene
         .podsOf(component)
         .filter((pod) => (claims.get(pod.metadata.name) ?? [pod]).some((holder) => isSinceStart(scene, holder)))

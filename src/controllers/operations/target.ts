@@ -6,7 +6,6 @@ import type { Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import type { Edit } from '../../api/operations.ts';
 import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
-import { groupBy } from '../../config/group-by.ts';
 import { instancesOf } from '../component/instances.ts';
 import { entriesOf, topologyOf } from '../cluster/topology.ts';
 import { unitNameOf } from '../cluster/units.ts';
@@ -38,7 +37,7 @@ export function allTargets({ cluster, components, catalogue }: Source): Target[]
   const entries = topology.ok ? entriesOf(cluster, topology.value) : topology;
   // The Components of an invalid Cluster still run, and may need a switchover.
   const specs = entries.ok ? entries.value.components.map(({ spec }) => spec) : (cluster.spec.componentSpecs ?? []);
-  const made = groupBy(components, unitNameOf);
+  const made = Map.groupBy(components, unitNameOf);
   const single = specs.map((spec): Target => ({
     name: spec.name,
     path: ['spec', 'componentSpecs', spec.name],

@@ -1,4 +1,4 @@
-// The operator's image: the bundle in dist on Node 24, laid out as the Dockerfile has it.
+// The operator's image: the bundle in dist on Node 26, laid out as the Dockerfile has it.
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
