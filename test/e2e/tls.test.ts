@@ -6,6 +6,7 @@ import { dataOf } from '../../src/controllers/tls/secrets.ts';
 import { createAuthority, issue } from '../../src/controllers/tls/x509.ts';
 import { secure } from '../../src/engines/tls.ts';
 import { dialerFor } from '../../src/kube/dial.ts';
+import { kubeconfigPath } from '../../src/sandbox/index.ts';
 import {
   accountOf,
   changeComponent,
@@ -98,7 +99,8 @@ describe('Valkey with Sentinel, and certificates that Keelson issues', () => {
     expect((await tryInPod(server(0), ['valkey-cli', 'ping'])).output).not.toContain('PONG');
     const scrape = 'exec 3<>/dev/tcp/127.0.0.1/9121; printf "GET /metrics HTTP/1.0\\r\\n\\r\\n" >&3; cat <&3';
     expect(await runInPod(server(0), ['bash', '-c', scrape])).toMatch(/^redis_up 1$/m);
-    expect((await startKeelson(`cluster connect db -n ${namespace} -- ping`, {}).ended).stdout).toContain('PONG');
+    const { ended } = startKeelson(`cluster connect db -n ${namespace} -- ping`, { KUBECONFIG: kubeconfigPath });
+    expect((await ended).stdout).toContain('PONG');
   });
 
   test('a certificate is renewed before it ends, and no server restarts and no write is refused', async () => {

@@ -144,9 +144,15 @@ test('a standby operator is ready, and takes over when the leader has drained on
   await expect.poll(standby.said).toContain('controlling');
 });
 
-test('an operator that loses the lease exits with an error', async () => {
+test('an operator that loses the lease says so, and starts afresh as a standby', async () => {
   const leader = await startOperator('usurped');
   await client.patch(Lease, { name: 'usurped' }, { spec: { holderIdentity: 'other' } });
-  expect(await leader.exited).toBe(1);
-  expect(leader.said().at(-1)).toBe('lost the lease default/usurped: it was taken over or deleted');
+  await expect
+    .poll(() => leader.said().slice(-3))
+    .toEqual([
+      'lost the lease default/usurped: it was taken over or deleted',
+      'serving /healthz, /readyz and /metrics',
+      'standing by while another replica holds the lease',
+    ]);
+  expect(leader.child.exitCode).toBeNull();
 });
