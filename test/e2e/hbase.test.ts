@@ -106,7 +106,9 @@ test('a parameter that HBase can reload is set and taken back with no restart', 
   const [key, before] = ['hbase.regionserver.thread.compaction.small', await incarnationsOf(db)];
   await requests.run(reconfiguring('regionserver', key, '3'));
   expect(await settingsOf('regionserver', key)).toEqual(['3', '3']);
-  expect(await logsOf({ namespace, name: 'db-regionserver-0' })).toContain(`Changing the value of ${key} from 1 to 3`);
+  await expect
+    .poll(() => logsOf({ namespace, name: 'db-regionserver-0' }))
+    .toContain(`Changing the value of ${key} from 1 to 3`);
   await requests.run(reconfiguring('regionserver', key, undefined));
   expect(await settingsOf('regionserver', key)).toEqual([undefined, undefined]);
   expect(await incarnationsOf(db)).toEqual(before);

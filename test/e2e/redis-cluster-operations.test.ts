@@ -1,6 +1,7 @@
 // OpsRequests on a whole sharding, and a drain that runs out of time. The server is Redis 8, whose migration is atomic.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ShardingDefinition } from '../../src/api/kinds.ts';
+import { ANNOTATION } from '../../src/api/labels.ts';
 import {
   createCluster,
   deleteCluster,
@@ -37,7 +38,7 @@ const setBudget = (timeoutSeconds: number) =>
   api.apply(ShardingDefinition, {
     apiVersion: ShardingDefinition.apiVersion,
     kind: ShardingDefinition.kind,
-    metadata: definition,
+    metadata: { ...definition, annotations: { [ANNOTATION.mutable]: 'true' } },
     spec: {
       template: { compDef: 'redis-cluster-8' },
       provisionStrategy: 'Parallel',
