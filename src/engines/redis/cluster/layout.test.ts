@@ -37,6 +37,12 @@ test('nodes meet before any slot moves', () => {
   expect(gist(planLayout([a, b, sketchShard('c', [{}])]))).toBe('introduce');
 });
 
+test('the shards are at rest only once every member knows an owner for each slot', () => {
+  const followed = (covered: boolean) => sketchShard('a', [low, replicaOf('a-0', { covered })]);
+  expect(plan(followed(false), b)).toEqual(wait('Waiting for a to learn who owns each slot'));
+  expect(gist(plan(followed(true), b))).toBe('done');
+});
+
 test('a new shard is filled once it serves and has a replica, from one shard at a time', () => {
   expect(gist(plan(a, b, sketchShard('c', [{}], { founding: true })))).toBe('wait');
   expect(gist(plan(a, b, sketchShard('c', [{}, { silent: 'down' }])))).toBe('wait');

@@ -193,11 +193,19 @@ function planMoves(parts: readonly Led[], transfers: readonly Transfer<Led>[]): 
   if (unready.length > 0) return wait(`Waiting for a replica in ${namesOf(unready)}`);
 
   const littered = parts.find(({ fate, leader }) => fate === 'leave' && leader.report.hasKeys);
-  if (!littered) return done;
+  if (!littered) return planNews(parts);
   // After an atomic migration these are old copies, which the server deletes in the background.
   return littered.leader.report.method === 'keys'
     ? { kind: 'reclaim', node: littered.leader }
     : wait(`Waiting for ${littered.group.name} to delete the keys that it has handed over`);
+}
+
+/** A node that knows no owner for a slot refuses its keys, where it would otherwise redirect the client. */
+function planNews(parts: readonly Led[]): Plan {
+  const behind = parts.filter(
+    (part) => part.fate === 'stay' && [part.leader, ...replicasOf(part)].some(({ report }) => !report.covered),
+  );
+  return behind.length > 0 ? wait(`Waiting for ${namesOf(behind)} to learn who owns each slot`) : done;
 }
 
 export function describeMoves([first]: readonly Transfer<Node>[]): string {

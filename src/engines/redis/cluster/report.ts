@@ -64,6 +64,6 @@ export function reportOf(knowledge: Knowledge, condition: Condition): NodeReport
     ...knowledge,
     ...condition,
     // No server announces a failover. One that is coming shows in the link of the replica that will take over.
-    steady: !held && healthy && link === 'up' && !migrating && !isEmptying,
+    steady: !held && healthy && knowledge.covered && link === 'up' && !migrating && !isEmptying,
   };
 }
