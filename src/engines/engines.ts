@@ -20,6 +20,9 @@ export const ENGINES: readonly Engine[] = [
   ...hbaseEngines,
 ];
 
+/** Those that have an archivist, by the names that users know. */
+export const BACKED_UP = 'ZooKeeper, Valkey, Redis, FalkorDB and MongoDB';
+
 /** Undefined for a definition that names a driver which this build lacks. */
 export function engineOf(definition: ComponentDefinition): Engine | undefined {
   const name = definition.metadata.labels?.[LABEL.engine];

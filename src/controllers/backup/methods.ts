@@ -1,8 +1,9 @@
 // How a backup that Keelson does not offer is refused.
 import { choices } from '../../api/problems.ts';
+import { BACKED_UP } from '../../engines/engines.ts';
 
 export const noBackups = (name: string, engine = 'unknown'): string =>
-  `backups of ${name} (${engine}) are not supported; they exist for ZooKeeper, Valkey, Redis, FalkorDB and MongoDB, and Keelson runs no ActionSet`;
+  `backups of ${name} (${engine}) are not supported; they exist for ${BACKED_UP}, and Keelson runs no ActionSet`;
 
 /** Why the methods of KubeBlocks' addons are not all there. */
 const UNSUPPORTED: readonly [RegExp, string][] = [

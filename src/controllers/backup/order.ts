@@ -4,6 +4,7 @@ import type { BackupRequest } from '../../api/backup-requests.ts';
 import { Backup, type BackupPolicy, type Cluster } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
+import { BACKED_UP } from '../../engines/engines.ts';
 import { notOffered } from './methods.ts';
 import { clusterNameOf } from './target.ts';
 
@@ -30,9 +31,7 @@ export function orderBackup(
 
 function choosePolicy(cluster: string, own: readonly BackupPolicy[], wanted?: string): Checked<BackupPolicy> {
   if (own.length === 0)
-    return invalid(
-      `Cluster ${cluster} has no BackupPolicy; Keelson makes one for ZooKeeper, Valkey, Redis, FalkorDB and MongoDB, and runs no ActionSet`,
-    );
+    return invalid(`Cluster ${cluster} has no BackupPolicy; Keelson makes one for ${BACKED_UP}, and runs no ActionSet`);
   const [chosen, rival] = own.filter(({ metadata }) =>
     wanted
       ? metadata.name === wanted
