@@ -188,3 +188,11 @@ export const requestTo = {
     volumeExpansion: [{ componentName, volumeClaimTemplates: [{ name, storage }] }],
   }),
 };
+
+export const addTwo = (fields?) => requestTo.scale({ scaleOut: { replicaChanges: 2 } }, fields);
+export const moreCpu = (fields?) => requestTo.resize({ limits: { cpu: 2 } }, fields);
+export const phasesOf = (world) => world.requests.map(({ status }) => status.phase);
+export const crashing = (world, ordinal, fields = {}) =>
+  world.report('Failed', (index) => (index === ordinal ? { serving: false, ...fields } : { upToDate: false }), {
+    [`Pod/db-zk-${ordinal}`]: 'exited with code 1: no such option',
+  });
