@@ -44,7 +44,9 @@ const settingsOf = async (component, key) =>
 
 /** How many regions the active master found on each region server that ended while it was active. */
 async function regionsAtDeath() {
-  const log = await logsOf({ namespace, name: (await writer.servers()).master });
+  // The client's answer would need a call to each region server, and that can fail just after one has been replaced.
+  const [master] = await endpointsOf({ namespace, name: 'db-master' });
+  const log = await logsOf({ namespace, name: master });
   return [...log.matchAll(/,16020,\d+ had (\d+) regions/g)].map(([, count]) => Number(count));
 }
 
