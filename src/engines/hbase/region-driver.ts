@@ -32,7 +32,7 @@ const deadline = () => AbortSignal.timeout(CALL_DEADLINE_MS);
 export function connectRegionServers(link: Link): Driver<RegionServerReport> {
   const client = new Client(link);
   const settings = new Settings(link.dial, client, REGION_SERVER);
-  /** By host. The balancer is asked only once for a server, as it may have its reasons to leave one empty. */
+  /** By host. The balancer gets only one turn for a server, as it may have its reasons to leave one empty. */
   const known = new Map<string, { readonly startedAt: number; readonly isNew: boolean }>();
 
   async function probe(pod: Pod, group: Group, signal: AbortSignal): Promise<RegionServerReport> {
@@ -64,13 +64,22 @@ export function connectRegionServers(link: Link): Driver<RegionServerReport> {
     if (left >= before && (refusal || left > 0)) throw refusal ?? new Error(`${left} of them have not moved yet`);
   }
 
-  /** The balancer declines while a region is stuck. That must not hold up a rollout, which may be the repair. */
-  async function balance(master: Pod, servers: readonly ServerName[]): Promise<void> {
-    const signal = deadline();
+  /**
+   * The balancer declines while a region is stuck. That must not hold up a rollout, which may be the repair.
+   * It can also run and give a new server nothing, so it is asked again for a while.
+   */
+  async function balance(master: Pod, servers: readonly Online[]): Promise<void> {
+    const [signal, until] = [deadline(), performance.now() + PATIENCE_MS];
+    const isAnyEmpty = async () =>
+      (await Promise.all(servers.map(({ pod }) => client.countRegions(pod, signal)))).includes(0);
     try {
-      while (!(await client.balance(master, signal))) await delay(5 * PAUSE_MS, undefined, { signal });
+      while (!(await client.balance(master, signal)) || (performance.now() < until && (await isAnyEmpty())))
+        await delay(5 * PAUSE_MS, undefined, { signal });
     } finally {
-      for (const { host, startedAt } of servers) known.set(host, { startedAt, isNew: false });
+      for (const {
+        server: { host, startedAt },
+      } of servers)
+        known.set(host, { startedAt, isNew: false });
     }
   }
 

@@ -29,7 +29,7 @@ export type Plan =
   | { readonly kind: 'wait'; readonly message: string }
   | { readonly kind: 'drain'; readonly servers: readonly Online[]; readonly message: string }
   | { readonly kind: 'undrain'; readonly servers: readonly ServerName[]; readonly message: string }
-  | { readonly kind: 'balance'; readonly servers: readonly ServerName[]; readonly message: string };
+  | { readonly kind: 'balance'; readonly servers: readonly Online[]; readonly message: string };
 
 const done = { kind: 'done' } as const;
 const NO_MASTER = { kind: 'wait', message: 'Waiting for an active master' } as const;
@@ -92,7 +92,7 @@ export function planRegions(group: Group, reports: Reports<RegionServerReport>):
   }
   const idle = staying.filter((one) => one.isNew && one.regions === 0 && !isDraining(one));
   if (!roster.balancerOn || idle.length === 0 || !staying.some(({ regions }) => regions > 1)) return done;
-  return { kind: 'balance', servers: idle.map(({ server }) => server), message: `Giving ${namesOf(idle)} regions` };
+  return { kind: 'balance', servers: idle, message: `Giving ${namesOf(idle)} regions` };
 }
 
 /** A lone server has nowhere to move its regions, and closes them as it stops. */
