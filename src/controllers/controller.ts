@@ -12,6 +12,8 @@ export interface Context extends PodAccess {
   readonly monitors: Monitors;
   readonly clusterDomain: string;
   readonly catalogue: () => Catalogue;
+  /** Whether more objects are waiting for some controller than it has workers. */
+  readonly isBehind: () => boolean;
   readonly record: (object: KubeObject, type: 'Normal' | 'Warning', reason: string, message: string) => void;
 }
 

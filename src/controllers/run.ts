@@ -85,6 +85,7 @@ export async function runControllers({ client, log, namespaces, clusterDomain, s
     catalogue,
     ...access,
     monitors: new Monitors(access),
+    isBehind: () => running.some(({ queue }) => queue.waiting > WORKERS),
     record: createRecorder(client, log).record,
   };
   const running = [...CONTROLLERS, ...optional].map((create) => withQueue(context, create));

@@ -41,6 +41,10 @@ export class WorkQueue {
     this.#options = options;
   }
 
+  get waiting(): number {
+    return this.#due.size;
+  }
+
   /** Runs the key as soon as a worker is free, even while it is backing off. If it is running, it runs once more. */
   add(key: string): void {
     if (this.#state === 'stopped' || this.#due.has(key)) return;
@@ -111,7 +115,7 @@ export class WorkQueue {
           Promise.resolve(key).then((next) => this.#run(next)),
         );
       }
-      telemetry.emit('depth', this.#options.name, this.#due.size);
+      telemetry.emit('depth', this.#options.name, this.waiting);
     });
   }
 

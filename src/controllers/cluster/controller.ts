@@ -4,6 +4,7 @@ import { keyOf, type Kind, type KubeObject, refOf } from '../../api/kind.ts';
 import { Cluster, Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { messageOf, summarise } from '../../api/problems.ts';
+import { canGoUnsaid } from '../backlog.ts';
 import { onBackupChange, restoreOf } from '../backup/cluster-hooks.ts';
 import { withRestore } from '../backup/cluster-terms.ts';
 import { isShard } from '../component/peers.ts';
@@ -23,6 +24,7 @@ import { unitNameOf, unitsOf, unitsOfExisting } from './units.ts';
 const HELD = 'The Cluster was deleted, but its terminationPolicy is DoNotTerminate; set it to Delete to let it go';
 /** A drain's budget runs out without any event to say so. */
 const DRAIN_RECHECK_MS = 1000;
+const UNSAID_RECHECK_MS = 5000;
 /** A turn looks at every shard, and every shard asks for turns. Resting in proportion keeps the total linear. */
 const REST_MS_PER_SHARD = 0.4;
 
@@ -152,12 +154,8 @@ async function reconcile(
 
   const units = unitsOf(store, resolved.value, existing.components);
   const resharded = new Map<string, Resharded>();
-  const report = (findings: Findings) =>
-    store.setStatus(
-      Cluster,
-      cluster,
-      withRestore(statusOf(cluster, units, findings), cluster, restoreOf(store, cluster)),
-    );
+  const statusWith = (findings: Findings) =>
+    withRestore(statusOf(cluster, units, findings), cluster, restoreOf(store, cluster));
   let waiting: string | undefined;
   try {
     waiting = await apply(store, board, resolved.value, units, existing.components);
@@ -165,7 +163,7 @@ async function reconcile(
       if (sharding) resharded.set(name, await reshardingOf(sharding).advance(cluster, sharding, parts));
     }
   } catch (error) {
-    if (!isRace(error)) await report({ error: messageOf(error) });
+    if (!isRace(error)) await store.setStatus(Cluster, cluster, statusWith({ error: messageOf(error) }));
     throw error;
   }
   // An operator that has just started says nothing of a sharding until it has heard from it, unless the spec is new.
@@ -173,6 +171,9 @@ async function reconcile(
     [...resharded.values()].some(({ uninformed }) => uninformed) &&
     cluster.status?.phase === 'Running' &&
     cluster.status.observedGeneration === cluster.metadata.generation;
-  if (!isBlind) await report({ resharded, waiting: cluster.metadata.deletionTimestamp ? HELD : waiting });
+  const status = statusWith({ resharded, waiting: cluster.metadata.deletionTimestamp ? HELD : waiting });
+  // A large sharding is a backlog by itself, and its count of ready shards is the only sign of progress.
+  if (resharded.size === 0 && canGoUnsaid(context, cluster, status)) return { requeueAfterMs: UNSAID_RECHECK_MS };
+  if (!isBlind) await store.setStatus(Cluster, cluster, status);
   return { requeueAfterMs: [...resharded.values()].some(({ pending }) => pending) ? DRAIN_RECHECK_MS : undefined };
 }

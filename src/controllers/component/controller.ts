@@ -15,6 +15,7 @@ import { keyOf, type Kind, type Ref, refOf } from '../../api/kind.ts';
 import { Component, ComponentParameter } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { check, type Checked, invalid, messageOf, summarise } from '../../api/problems.ts';
+import { canGoUnsaid } from '../backlog.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
 import { onDefinitionChange } from '../definitions/controller.ts';
@@ -172,7 +173,7 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
     silenceOf: (member: string) => monitor.silenceOf(member),
   };
   const status = statusOf(situation, progress);
-  if (situation.informed) {
+  if (situation.informed && !canGoUnsaid(context, component, { phase: status.phase, refusal: progress.error })) {
     const { overrides } = situation.stored;
     if (error) context.record(component, 'Warning', 'Blocked', error);
     await store.setStatus(Component, component, status);
