@@ -1,5 +1,5 @@
 // The commands and requests through which an addon's definition takes part in the life of its members and shards.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { EnvVar } from './core.ts';
 import { count, flag, native, refused, text, texts } from './fields.ts';
 

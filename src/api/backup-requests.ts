@@ -1,5 +1,5 @@
 // What an OpsRequest says when it asks for a backup or a restore.
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   deletionPolicy,
   NO_ACTION_SETS,

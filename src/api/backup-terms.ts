@@ -1,5 +1,5 @@
 // The fields that a Cluster, an OpsRequest and the backup kinds share.
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, flag, refused, text } from './fields.ts';
 
 export const NO_POINT_IN_TIME = 'Keelson takes full backups only, and has no point-in-time recovery';

@@ -1,5 +1,5 @@
 // The kinds of dataprotection.kubeblocks.io: repositories, policies, schedules, backups and restores.
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   cronExpression,
   deletionPolicy,

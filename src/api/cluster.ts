@@ -1,5 +1,5 @@
 // Cluster: the object that a user writes.
-import { z } from 'zod';
+import * as z from 'zod';
 import { clusterBackup, clusterRestore } from './backup-terms.ts';
 import { componentFields, componentPhase, podFields, schedulingPolicy, terminationPolicy } from './component-spec.ts';
 import type { ServiceSpec } from './core.ts';

@@ -1,5 +1,5 @@
 // What a user can say about one component. A Cluster's `componentSpecs` and a Component's `spec` share it.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Affinity, ClaimSpec, EnvVar, PodSpec, Volume } from './core.ts';
 import {
   annotations,

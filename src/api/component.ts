@@ -1,5 +1,5 @@
 // Component: one group of like members, written by the Cluster controller with every reference resolved.
-import { z } from 'zod';
+import * as z from 'zod';
 import { shardingActions } from './actions.ts';
 import { componentFields, componentPhase, terminationPolicy } from './component-spec.ts';
 import { conditions, flag, observedGeneration, resource, text, textMap } from './fields.ts';

@@ -1,5 +1,5 @@
 // Turns a served kind's schema into its CustomResourceDefinition.
-import { z } from 'zod';
+import * as z from 'zod';
 import { LABEL } from './labels.ts';
 import type { Served } from './served.ts';
 

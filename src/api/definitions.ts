@@ -1,5 +1,5 @@
 // The kinds that describe an engine: its topologies, its pods and its versions.
-import { z } from 'zod';
+import * as z from 'zod';
 import { action, lifecycleActions, shardingActions } from './actions.ts';
 import { serviceFields } from './cluster.ts';
 import { passwordConfig } from './component-spec.ts';

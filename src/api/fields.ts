@@ -1,5 +1,5 @@
 // The building blocks that the schemas of several kinds share.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Metadata } from './kind.ts';
 import { QUANTITY } from './quantity.ts';
 

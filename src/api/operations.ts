@@ -1,5 +1,5 @@
 // OpsRequest: one piece of day-2 work on a Cluster, and how far it has come.
-import { z } from 'zod';
+import * as z from 'zod';
 import { backupRequest, restoreRequest } from './backup-requests.ts';
 import { amounts, componentPhase, instanceTemplate } from './component-spec.ts';
 import {

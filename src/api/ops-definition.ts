@@ -1,5 +1,5 @@
 // OpsDefinition: an operation that an addon adds, and the part of an OpsRequest that asks for one.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Container, EnvVar, PodSpec } from './core.ts';
 import {
   count,

@@ -1,5 +1,5 @@
 // The kinds that describe an engine's parameters, and that hold a component's values for them.
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   definitionStatus,
   flag,

@@ -1,5 +1,5 @@
 // How invalid input is reported: one line for each problem, opening with the field that it concerns.
-import type { z } from 'zod';
+import type * as z from 'zod';
 
 export type Checked<T> =
   | { readonly ok: true; readonly value: T }

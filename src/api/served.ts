@@ -1,5 +1,5 @@
 // Each served kind with its schema and with how kubectl shows it.
-import type { z } from 'zod';
+import type * as z from 'zod';
 import * as backups from './backups.ts';
 import { clusterSchema } from './cluster.ts';
 import { componentSchema } from './component.ts';

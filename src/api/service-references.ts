@@ -1,5 +1,5 @@
 // How a component is told of a service that it depends on: in another Cluster, or described by a ServiceDescriptor.
-import { z } from 'zod';
+import * as z from 'zod';
 import { definitionStatus, flag, namedList, refused, resource, text } from './fields.ts';
 import { keyRef } from './variables.ts';
 

@@ -1,5 +1,5 @@
 // As much of Stackable's SecretClass and AuthenticationClass as a ZookeeperCluster needs.
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag, refused, resource, text } from './fields.ts';
 
 export const duration = (description: string) =>

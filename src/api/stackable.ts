@@ -1,5 +1,5 @@
 // Stackable's ZookeeperCluster and ZookeeperZnode. Defaults are laid under the spec when it is translated.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Affinity, ClaimSpec, PodSpec } from './core.ts';
 import {
   conditions,

@@ -1,5 +1,5 @@
 // What a user and a definition say about TLS, and the names under which certificates are found.
-import { z } from 'zod';
+import * as z from 'zod';
 import { count, flag, text } from './fields.ts';
 import { ANNOTATION } from './labels.ts';
 

@@ -1,5 +1,5 @@
 // A ComponentDefinition's `vars`: values that its containers, actions and templates are given, and where each comes from.
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag, LIMITS, text } from './fields.ts';
 
 const need = z.enum(['Required', 'Optional']);

@@ -1,7 +1,7 @@
 // The description that each backup keeps of itself, in format 1. Every later release must read what this one writes, so
 // fields may be added, but none may be removed, made required or given another meaning. docs/backup-format.md has the rest.
 import { hash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { check, summarise } from '../api/problems.ts';
 import { Hopeless } from '../engines/archivist.ts';
 

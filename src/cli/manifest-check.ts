@@ -1,5 +1,5 @@
 // Judges manifests with the operator's own checks, and no cluster. Pure.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject } from '../api/kind.ts';
 import { Cluster } from '../api/kinds.ts';
 import { check } from '../api/problems.ts';

@@ -1,5 +1,5 @@
 // Reads a small JSON value from an annotation.
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { KubeObject } from '../api/kind.ts';
 
 /** Undefined if it is absent, or is not what the schema says. */

@@ -1,5 +1,5 @@
 // Turns a BackupRepo's spec into what its Jobs need, or into problems that name their fields. Pure.
-import { z } from 'zod';
+import * as z from 'zod';
 import { backupRepoSchema } from '../../api/backups.ts';
 import type { ClaimSpec, Secret } from '../../api/core.ts';
 import type { BackupRepo } from '../../api/kinds.ts';

@@ -2,7 +2,7 @@
 //
 // How far an action has come is noted on the shard or the Cluster that it concerns. Which pods have done their part of a
 // detached one is known to the pods alone, so nothing that is stored grows with the number of shards.
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   isDefined,
   isOverdue,

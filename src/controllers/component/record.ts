@@ -1,6 +1,6 @@
 // The few facts about a component that cannot be observed while its pods are down. They are kept in a ConfigMap that
 // lives as long as the volumes do, and are always written before anything that depends on them.
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Claim, ConfigMap, type Pod } from '../../api/core.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
 import type { Parameters } from '../../engines/engine.ts';

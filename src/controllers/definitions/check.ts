@@ -1,5 +1,5 @@
 // Whether a definition can be used, and if not, why.
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   clusterDefinitionSchema,
   componentDefinitionSchema,

@@ -1,6 +1,6 @@
 // A switchover or a rebuild is no lasting part of a spec, so it is put on the Component as an annotation: a wish.
 // Each names its request, and is taken off once that has ended or is gone. So a request needs no finalizer.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RebuildRequest, SwitchoverRequest } from '../../api/component.ts';
 import type { Component } from '../../api/kinds.ts';
 import { ANNOTATION } from '../../api/labels.ts';

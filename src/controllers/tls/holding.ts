@@ -1,5 +1,5 @@
 // What a certificate's Secret holds: the files that pods mount, and beside them how far a change has come.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Secret } from '../../api/core.ts';
 import { TLS_KEY } from '../../api/tls.ts';
 import type { Certificate } from '../../engines/tls.ts';

@@ -1,6 +1,6 @@
 // What Keelson asks of HBase's servers. Connections stay open, so a server's end is heard of at once.
 import type { Duplex } from 'node:stream';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Pod } from '../../api/core.ts';
 import type { Link } from '../engine.ts';
 import { type Daemon, MASTER, REGION_SERVER } from './daemons.ts';

@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Pod } from '../../api/core.ts';
 import { done, type Group, type Link, type Move, type Report, type Reports, wait } from '../engine.ts';
 import type { Client } from './client.ts';

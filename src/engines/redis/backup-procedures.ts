@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { dialContact } from '../archivist-dial.ts';
 import type { Details, Endpoint, Procedures, Source } from '../archivist.ts';
 import { snapshotFrom } from './backup-stream.ts';

@@ -1,7 +1,7 @@
 // What the actions have done for a group. A driver asks its servers; scripts cannot be asked, so this is written down.
 //
 // An action is noted as begun before it starts, and as done after it has succeeded. One that is cut off runs again.
-import { z } from 'zod';
+import * as z from 'zod';
 import { isDefined } from '../../api/actions.ts';
 import { isRunning } from '../../api/pod-state.ts';
 import type { Group, Member, Memory } from '../engine.ts';

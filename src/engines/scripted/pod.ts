@@ -1,7 +1,7 @@
 // Fits a pod out for its actions: their variables, a volume for their state, and the containers that they run in.
 //
 // The outcome is noted on the pod. During a rollout, pods differ from each other and from the definition.
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Action, namedActions, selectorOf } from '../../api/actions.ts';
 import type { Container, EnvVar, Pod } from '../../api/core.ts';
 import type { PodPlan } from '../engine.ts';

@@ -1,5 +1,5 @@
 // How inputs reach the pods, and how a component carries on with the last good ones while they cannot be had.
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigMap, type Container, type EnvVar, Secret } from '../../../api/core.ts';
 import { ANNOTATION } from '../../../api/labels.ts';
 import type { Group } from '../../../engines/engine.ts';

@@ -1,5 +1,5 @@
 // Pods on their nodes' network. Each component gets ports of its own, so that any two can share a node.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Component, type ComponentDefinition } from '../../../api/kinds.ts';
 import { ANNOTATION } from '../../../api/labels.ts';
 import { annotationOf } from '../../annotation.ts';

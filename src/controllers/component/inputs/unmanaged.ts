@@ -1,5 +1,5 @@
 // What becomes of parameters when a chart's upgrade takes away the file's management, or its ParametersDefinition.
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigMap } from '../../../api/core.ts';
 import { ComponentParameter } from '../../../api/kinds.ts';
 import { ANNOTATION } from '../../../api/labels.ts';

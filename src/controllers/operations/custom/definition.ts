@@ -1,5 +1,5 @@
 // Checks an OpsDefinition, and says in its status whether it can be used.
-import { z } from 'zod';
+import * as z from 'zod';
 import { OpsDefinition } from '../../../api/kinds.ts';
 import { opsDefinitionSchema } from '../../../api/ops-definition.ts';
 import { check, choices, messageOf, summarise } from '../../../api/problems.ts';
