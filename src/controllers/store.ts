@@ -56,6 +56,15 @@ export class Store {
     this.#shared = shared;
   }
 
+  /** Whether it sees only some namespaces. Other operators may then manage the rest. */
+  get isConfined(): boolean {
+    return Boolean(this.#shared.namespaces?.length);
+  }
+
+  manages(namespace: string): boolean {
+    return !this.isConfined || Boolean(this.#shared.namespaces?.includes(namespace));
+  }
+
   /** Call it for each kind before `start`. */
   watch<T extends KubeObject>(kind: Kind<T>, options: CacheOptions<T> = {}): void {
     const indexes = { scope: (object: T) => [labelledScope(object)], ...options.indexes };

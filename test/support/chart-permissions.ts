@@ -5,14 +5,19 @@ import { toolPath } from '../../src/sandbox/index.ts';
 import { run } from '../../src/sandbox/programs.ts';
 import { type ApiServer, writeKubeconfig } from './api-server.ts';
 
-export async function withChartPermissions({ kubeconfig, directory, port }: ApiServer): Promise<string> {
-  const [helm, kubectl] = [await toolPath('helm'), await toolPath('kubectl')];
+export async function withChartPermissions(server: ApiServer): Promise<string> {
   const only = ['--namespace=default', '--set=image=unused', '--show-only=templates/rbac.yaml'];
-  const input = await run([helm, 'template', 'keelson', chartDirectory, ...only]);
-  await run([kubectl, `--kubeconfig=${kubeconfig}`, 'apply', '--filename=-'], { input });
-  const token = await run([kubectl, `--kubeconfig=${kubeconfig}`, 'create', 'token', 'keelson', '--duration=6h']);
+  const input = await run([await toolPath('helm'), 'template', 'keelson', chartDirectory, ...only]);
+  await run([await toolPath('kubectl'), `--kubeconfig=${server.kubeconfig}`, 'apply', '--filename=-'], { input });
+  return asReleaseIn(server, 'default');
+}
+
+/** For the service account of the release `keelson` in this namespace. */
+export async function asReleaseIn({ kubeconfig, directory, port }: ApiServer, namespace: string): Promise<string> {
+  const kubectl = [await toolPath('kubectl'), `--kubeconfig=${kubeconfig}`, `--namespace=${namespace}`];
+  const token = await run([...kubectl, 'create', 'token', 'keelson', '--duration=6h']);
   return writeKubeconfig(
-    join(directory, 'operator-kubeconfig'),
+    join(directory, `${namespace}-kubeconfig`),
     { server: `https://127.0.0.1:${port}`, 'certificate-authority': join(directory, 'cert.pem') },
     { token: token.trim() },
   );

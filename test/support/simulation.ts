@@ -8,18 +8,20 @@ import { crdOf } from '../../src/api/crd.ts';
 import { ComponentDefinition, ShardingDefinition } from '../../src/api/kinds.ts';
 import { SERVED } from '../../src/api/served.ts';
 import { Cache } from '../../src/kube/cache.ts';
+import type { Client } from '../../src/kube/client.ts';
 import { connect } from '../../src/kube/connect.ts';
 import { type ApiServer, startApiServer } from './api-server.ts';
 
 const Crd = defineKind('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'customresourcedefinitions', false);
-const command = new URL('../../bin/keelson', import.meta.url).pathname;
+export const command = new URL('../../bin/keelson', import.meta.url).pathname;
 
 /** The API server, Keelson's kinds and the nodes, with no operator. */
-export async function startControlPlane() {
+export async function startControlPlane(serverFlags: readonly string[] = []) {
   // No controller runs that would take this plugin's finalizer off a deleted claim.
   const server = await startApiServer([
     '--disable-admission-plugins=StorageObjectInUseProtection',
     '--allow-privileged',
+    ...serverFlags,
   ]);
   const client = await connect({ kubeconfig: server.kubeconfig });
   const stopping = new AbortController();
@@ -36,9 +38,7 @@ export async function startControlPlane() {
 /** `identify` gives the operator's kubeconfig. By default it is an administrator. */
 export async function startSimulation(identify = async (server: ApiServer) => server.kubeconfig) {
   const { client, server, kubeconfig, signal, stop } = await startControlPlane();
-  for (const [kind, spec] of definitions) {
-    await client.create(kind, { apiVersion: kind.apiVersion, kind: kind.kind, metadata: { name: 'simulated' }, spec });
-  }
+  await installDefinitions(client);
 
   const identity = await identify(server);
   const launch = () => {
@@ -88,6 +88,13 @@ const definitions = [
     },
   ],
 ] as const;
+
+/** What `shardedCluster` refers to. */
+export async function installDefinitions(client: Client): Promise<void> {
+  for (const [kind, spec] of definitions) {
+    await client.create(kind, { apiVersion: kind.apiVersion, kind: kind.kind, metadata: { name: 'simulated' }, spec });
+  }
+}
 
 export function shardedCluster(name: string, sharding: object, template: object = {}) {
   const volumeClaimTemplates = [{ name: 'data', spec: { resources: { requests: { storage: '1Gi' } } } }];

@@ -13,10 +13,13 @@ import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import { digest } from '../digest.ts';
 import type { Store } from '../store.ts';
 import { type Place, placeOf } from './providers.ts';
+import { holdersOf, holdFor } from './repository-holds.ts';
 import { assignmentOf, dropJobs, NO_IMAGE, onTaskChange, ownImage, POLL_MS, startJob, stateOf } from './tasks.ts';
 
 /** The credential's Secret is not watched. */
 const RECHECK_MS = { ready: 60_000, invalid: 2000, failed: 30_000 };
+
+const MOVE_CREDENTIAL = 'keep it in a namespace that the operator manages';
 
 const isDefault = ({ metadata }: BackupRepo): boolean =>
   metadata.annotations?.[BACKUP_ANNOTATION.isDefaultRepository] === 'true';
@@ -46,7 +49,7 @@ export async function locate(client: Client, repository: BackupRepo, namespace?:
       : placeOf(repository, secret);
   } catch (error) {
     if (!isApiError(error, 403)) throw error;
-    return invalid(`spec.credential: ${error.message}; keep it in a namespace that the operator manages`);
+    return invalid(`spec.credential: ${error.message}; ${MOVE_CREDENTIAL}`);
   }
 }
 
@@ -64,21 +67,37 @@ export async function reach(
     : invalid(`BackupRepo ${chosen.value.metadata.name} cannot be used: ${summarise(place.problems)}`);
 }
 
+/** What one process remembers of the repositories, by name. */
+interface Memory {
+  /** When each one that failed is checked again. */
+  readonly retries: Map<string, number>;
+  /** Those that have been given its image. That is done once, so that operators with different images do not take turns. */
+  readonly introduced: Set<string>;
+}
+
 export const repositoryController: ControllerFactory = (context, enqueue) => {
   const { store } = context;
-  /** When each one that failed is checked again. */
-  const retries = new Map<string, number>();
+  const memory: Memory = { retries: new Map(), introduced: new Set() };
   store.cache(BackupRepo).onChange((current, previous) => enqueue((current ?? previous)?.metadata.name ?? ''));
-  store.cache(Backup).onChange((current, previous) => current ?? enqueue(previous?.status?.backupRepoName ?? ''));
+  store.cache(Backup).onChange((current, previous) => {
+    const [is, was] = [current?.status?.backupRepoName, previous?.status?.backupRepoName];
+    if (is !== was) for (const name of [is, was]) enqueue(name ?? '');
+  });
   onTaskChange(store, BackupRepo, enqueue);
   return {
     name: 'repository',
     async reconcile(name) {
       const repository = store.get(BackupRepo, { name });
-      if (!repository) return void retries.delete(name);
-      return repository.metadata.deletionTimestamp
-        ? release(context, repository)
-        : examine(context, await store.setFinalizer(BackupRepo, repository, true), retries);
+      if (!repository) {
+        memory.retries.delete(name);
+        memory.introduced.delete(name);
+        return undefined;
+      }
+      if (repository.metadata.deletionTimestamp) return release(context, repository);
+      const users = [...store.cache(Backup).byIndex('repository', name), ...claimsToReclaim(store, repository)];
+      const namespaces = users.map(({ metadata }) => metadata.namespace ?? '');
+      const held = await holdFor(store, await store.setFinalizer(BackupRepo, repository, true), namespaces);
+      return examine(context, held, memory);
     },
   };
 };
@@ -87,25 +106,34 @@ type Status = NonNullable<BackupRepo['status']>;
 
 async function report({ store, record }: Context, repository: BackupRepo, status: Status): Promise<void> {
   const { phase = 'Failed', message = '' } = status;
-  if (phase === 'Failed') record(repository, 'Warning', 'NotReady', message);
+  // That is where the events of an object with no namespace go.
+  if (phase === 'Failed' && store.manages('default')) record(repository, 'Warning', 'NotReady', message);
   await store.setStatus(BackupRepo, repository, {
     ...status,
     observedGeneration: repository.metadata.generation,
     isDefault: isDefault(repository),
-    workerImage: ownImage(),
+    workerImage: status.workerImage ?? repository.status?.workerImage ?? ownImage(),
     conditions: conditionsOf(repository, [
       { type: 'PreCheckPassed', holds: phase === 'Ready', reason: phase, message },
     ]),
   });
 }
 
-async function examine(context: Context, repository: BackupRepo, retries: Map<string, number>): Promise<Outcome> {
+async function examine(context: Context, repository: BackupRepo, { retries, introduced }: Memory): Promise<Outcome> {
   const { store } = context;
   const { metadata, spec, status } = repository;
-  const say = async (changed: Status, requeueAfterMs: number) => (
-    await report(context, repository, changed),
-    { requeueAfterMs }
-  );
+  const say = async (changed: Status, requeueAfterMs: number) => {
+    const workerImage = introduced.has(metadata.name) ? undefined : ownImage();
+    await report(context, repository, { ...changed, workerImage });
+    introduced.add(metadata.name);
+    return { requeueAfterMs };
+  };
+  // The check runs beside the credential, so the operator of that namespace has the last word, if there is one.
+  if (spec.credential && !store.manages(spec.credential.namespace)) {
+    if (status?.observedGeneration === metadata.generation) return undefined;
+    const message = `spec.credential: no operator has checked Secret ${keyOf(spec.credential)}; ${MOVE_CREDENTIAL}`;
+    return say({ phase: 'Failed', message }, RECHECK_MS.failed);
+  }
   const located = ownImage() ? await locate(store.client, repository) : invalid(NO_IMAGE);
   if (!located.ok) return say({ phase: 'Failed', message: summarise(located.problems) }, RECHECK_MS.invalid);
 
@@ -157,17 +185,26 @@ async function release(context: Context, repository: BackupRepo): Promise<void> 
     .cache(Backup)
     .byIndex('repository', name)
     .map(({ metadata }) => keyOf(metadata));
-  if (users.length > 0)
+  if (users.length > 0) {
+    // Of several operators that still need it, one speaks.
+    const [first] = holdersOf(repository);
+    if (first && !store.manages(first)) return;
     return report(context, repository, {
       phase: 'Deleting',
       message: `It stays while Backups name it: ${listOf(users, 'and')}`,
     });
-  if (repository.spec.pvReclaimPolicy === 'Delete') {
-    for (const claim of store.cache(RepositoryClaim).list())
-      if (claim.metadata.labels?.[BACKUP_LABEL.repository] === name) await store.delete(RepositoryClaim, claim);
   }
+  for (const claim of claimsToReclaim(store, repository)) await store.delete(RepositoryClaim, claim);
   await dropJobs(store, repository);
-  await store.setFinalizer(BackupRepo, repository, false);
+  await store.setFinalizer(BackupRepo, await holdFor(store, repository, []), false);
+}
+
+function claimsToReclaim(store: Store, { metadata: { name }, spec }: BackupRepo): Claim[] {
+  if (spec.pvReclaimPolicy !== 'Delete') return [];
+  return store
+    .cache(RepositoryClaim)
+    .list()
+    .filter(({ metadata }) => metadata.labels?.[BACKUP_LABEL.repository] === name);
 }
 
 /** The same kind under another identity, for a cache of its own. */
