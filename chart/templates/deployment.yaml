@@ -43,6 +43,8 @@ spec:
               valueFrom: { fieldRef: { fieldPath: metadata.namespace } }
             - name: POD_NAME
               valueFrom: { fieldRef: { fieldPath: metadata.name } }
+            # Otherwise each of Node's helper threads keeps freed memory of its own.
+            - { name: MALLOC_ARENA_MAX, value: "1" }
             # For the Jobs of backups and restores, which run this image too.
             - { name: KEELSON_IMAGE, value: {{ .Values.image | quote }} }
             - { name: KEELSON_PULL_POLICY, value: {{ .Values.imagePullPolicy }} }

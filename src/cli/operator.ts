@@ -31,11 +31,19 @@ export function registerOperator(program: Command): void {
     )
     .option('--lease-name <name>', 'name of the Lease that elects one operator', 'keelson')
     .action(async (flags: OperatorFlags) => {
+      await keepHeapSmall();
       const { runOperator } = await import('./operator-process.ts');
       const { runControllers } = await import('../controllers/run.ts');
       // At once: after a lost lease, no step that is under way may go on.
       process.exit(await runOperator(flags, runControllers));
     });
+}
+
+/** The operator mostly waits, and holds its memory all day. This trades some CPU time in a burst for far less memory. */
+async function keepHeapSmall(): Promise<void> {
+  const { setFlagsFromString } = await import('node:v8');
+  setFlagsFromString('--optimize-for-size');
+  setFlagsFromString('--semi-space-growth-factor=1');
 }
 
 const dnsLabel = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
