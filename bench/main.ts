@@ -1,8 +1,10 @@
 // `npm run bench`: times the operator that is running in the sandbox, through the API alone, and prints a table.
+import { writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { InvalidArgumentError, program } from 'commander';
 import { messageOf } from '../src/api/problems.ts';
 import { status } from '../src/sandbox/index.ts';
+import { chartOf } from './chart.ts';
 import { measureConfig } from './config.ts';
 import type { Settings } from './measure.ts';
 import { comparisonOf, lineOf, reportOf, type Result } from './report.ts';
@@ -10,7 +12,7 @@ import { addToFile, readRun } from './saved.ts';
 import { measureShards } from './shards.ts';
 
 const ROWS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13, 14];
-/** Rows 6, 7, 10 and 14, like each further engine, add minutes to a run, so they have to be asked for. */
+/** Row 11 comes with row 10. Rows 6, 7, 10 and 14, like each further engine, add minutes to a run, so they have to be asked for. */
 const DEFAULT_ROWS = [1, 2, 3, 4, 5, 8, 9, 12, 13];
 
 const KEELSON_ROWS = [6, 10, 12, 13, 14];
@@ -26,7 +28,7 @@ function rows(text: string): number[] {
   return picked;
 }
 
-const { engines, shards, save, compare, ...settings } = program
+const { engines, shards, save, compare, chart, ...settings } = program
   .name('npm run bench --')
   .option('--rows <numbers>', 'rows of docs/performance.md, comma-separated', rows, DEFAULT_ROWS)
   .option('--engines <names>', 'files of bench/engines, or redis-shards', (text) => text.split(','), ['zookeeper'])
@@ -41,8 +43,9 @@ const { engines, shards, save, compare, ...settings } = program
   .option('--no-floor', 'leave the floor out of rows 1 and 2')
   .option('--save <file>', 'add the raw results to this file')
   .option('--compare <files...>', 'measure nothing, and print two saved files side by side')
+  .option('--chart <file>', 'with --compare, also draw the comparison, as SVG')
   .parse()
-  .opts<Settings & { engines: string[]; shards: number; save?: string; compare?: string[] }>();
+  .opts<Settings & { engines: string[]; shards: number; save?: string; compare?: string[]; chart?: string }>();
 
 /** Importing these connects to the sandbox. */
 async function inSandbox(): Promise<{ name: string; results: AsyncIterable<Result> }> {
@@ -87,7 +90,9 @@ async function measure(): Promise<void> {
 
 function printComparison([first, second, ...more]: readonly string[]): void {
   if (!first || !second || more.length > 0) throw new Error('--compare takes two files that --save wrote');
-  console.log(comparisonOf(readRun(first), readRun(second)));
+  const runs = [readRun(first), readRun(second)] as const;
+  console.log(comparisonOf(...runs));
+  if (chart) writeFileSync(chart, chartOf(...runs));
 }
 
 try {

@@ -28,7 +28,9 @@ type Server = (typeof SERVERS)[number];
 
 function specOf({ flavour, version }: Server, shards: number): ClusterSpec {
   const spec = shardedSpec(`${flavour}-cluster`, version, shards);
-  for (const { template } of spec.shardings ?? []) Object.assign(template, { name: flavour, disableExporter: true });
+  // The sandbox lowers any request for CPU to this, and KubeBlocks would replace the changed pods for ever.
+  const fields = { name: flavour, disableExporter: true, resources: { requests: { cpu: '1m' } } };
+  for (const { template } of spec.shardings ?? []) Object.assign(template, fields);
   return spec;
 }
 

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { chartOf } from './chart.ts';
 import { comparisonOf, type Result, type Run } from './report.ts';
 import { addToFile, readRun } from './saved.ts';
 
@@ -33,4 +34,14 @@ test('a second run adds its trials and lost writes to the file, and another oper
   addToFile(path, runOf('Keelson', { ...create({ ms: 2 }), acknowledged: { all: 7, lost: 0 } }));
   expect(() => addToFile(path, runOf('KubeBlocks'))).toThrow(/holds results of Keelson/);
   expect(readRun(path).results).toEqual([{ ...create({ ms: 1 }, { ms: 2 }), acknowledged: { all: 12, lost: 1 } }]);
+});
+
+test('the chart puts ten times the time one tick further, and leaves out work that one side never finished', () => {
+  const failed = { row: 2, work: 'restart', samples: [{ failure: 'no' }] };
+  const chart = chartOf(
+    runOf('Keelson', create({ ms: 1000 }), { ...failed, samples: [{ ms: 1 }] }),
+    runOf('KubeBlocks', create({ ms: 10_000 }), failed),
+  );
+  const ticks = ['1 s', '10 s'].map((tick) => new RegExp(`x="(\\d+)"[^>]*>${tick}<`).exec(chart)?.[1]);
+  expect([...chart.matchAll(/cx="(\d+)"/g)].slice(2).map(([, x]) => x)).toEqual(ticks);
 });

@@ -44,6 +44,9 @@ function percentileOf(values: readonly number[], percentile: number): number {
 const measuredOf = (trials: readonly Trial[]) => trials.filter((trial): trial is Sample => !isFailure(trial));
 const timesOf = (trials: readonly Trial[]): number[] => measuredOf(trials).map(({ ms }) => ms);
 
+/** The time that stands for a result. NaN if no trial was measured. */
+export const figureOf = ({ samples, percentile = 50 }: Result): number => percentileOf(timesOf(samples), percentile);
+
 function describeTimes(trials: readonly Trial[], percentile = 50): string {
   const times = timesOf(trials);
   if (times.length === 0) return '';
@@ -106,11 +109,16 @@ export function reportOf(run: Run): string {
   ].join('\n');
 }
 
-/** The work that both runs tried. A ratio is the first's time over the second's. */
+/** The work that both runs tried. */
+export function pairsOf(first: Run, second: Run): (readonly [Result, Result])[] {
+  return inOrder(first.results).flatMap((one) =>
+    second.results.filter(({ work }) => work === one.work).map((other) => [one, other] as const),
+  );
+}
+
+/** A ratio is the first's time over the second's. */
 export function comparisonOf(first: Run, second: Run): string {
-  const lines = inOrder(first.results).flatMap((one) => {
-    const other = second.results.find(({ work }) => work === one.work);
-    if (!other) return [];
+  const lines = pairsOf(first, second).map(([one, other]) => {
     const both = (cell: (trials: readonly Trial[]) => string) => [one, other].map(({ samples }) => cell(samples));
     const pair = (cells: string[]) => (cells.every(Boolean) ? cells.join(' / ') : '');
     const ratio = describeRatio(one.samples, other.samples, one.percentile);

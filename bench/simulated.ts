@@ -12,7 +12,8 @@ import { usageOf } from './operator.ts';
 import type { Result } from './report.ts';
 
 /** What the benchmark and Kubernetes' own controllers write. */
-const NOT_THE_OPERATOR = / (pods\/status|poddisruptionbudgets\/status|endpoints|endpointslices)$|^POST clusters$/;
+const NOT_THE_OPERATOR =
+  / (pods\/status|poddisruptionbudgets\/status|endpoints|endpointslices|ipaddresses)$|^POST clusters$/;
 
 export async function* simulatedFleet(bench: Bench): AsyncGenerator<Result> {
   const { namespace, fleet, rows } = bench;
