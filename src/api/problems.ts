@@ -16,6 +16,20 @@ export function check<T>(schema: z.ZodType<T>, input: unknown): Checked<T> {
   );
 }
 
+/** For an object from the API server. Its status is the operator's, perhaps another version's, and is no user's mistake. */
+export const checkSpec = <T>(schema: z.ZodType<T>, object: object): Checked<T> =>
+  check(schema, { ...object, status: undefined });
+
+/** What `attempt` throws, if anything, as a problem with `field`. */
+export function thrownBy(field: string, attempt: () => unknown): string[] {
+  try {
+    attempt();
+    return [];
+  } catch (error) {
+    return [`${field}: ${messageOf(error)}`];
+  }
+}
+
 function pathOf(path: readonly PropertyKey[]): string {
   return path
     .map((part) => (typeof part === 'number' ? `[${part}]` : `.${String(part)}`))
@@ -27,6 +41,12 @@ function pathOf(path: readonly PropertyKey[]): string {
 export function listOf(items: readonly string[], conjunction: 'or' | 'and' = 'or'): string {
   if (items.length > 12) return `${items.slice(0, 10).join(', ')} ${conjunction} ${items.length - 10} more`;
   return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} ${conjunction} ${items.at(-1)}`;
+}
+
+/** `a, b and c`. */
+export function listOfNames(named: readonly { readonly name: string }[]): string {
+  const names = named.map(({ name }) => name);
+  return listOf(names, 'and');
 }
 
 /** The end of a message about a name that was not found. */

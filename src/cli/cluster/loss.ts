@@ -1,5 +1,5 @@
 // Says what becomes of a part's data when its members are removed, stopped or restarted. Pure.
-import { listOf } from '../../api/problems.ts';
+import { listOfNames } from '../../api/problems.ts';
 import { engineOf } from '../../engines/engines.ts';
 import type { Part } from './parts.ts';
 import { definitionOf, type Survey } from './survey.ts';
@@ -32,11 +32,9 @@ function lossIn(found: Survey, exposed: readonly Part[], when = ''): string | un
     const definition = definitionOf(found, components[0]);
     return !(definition && engineOf(definition)?.holdsNoData);
   });
-  const names = listOf(
-    parts.map(({ name }) => name),
-    'and',
-  );
-  return parts.length > 0 ? `Without a volume claim, the data in the pods of ${names} WILL BE LOST${when}.` : undefined;
+  return parts.length > 0
+    ? `Without a volume claim, the data in the pods of ${listOfNames(parts)} WILL BE LOST${when}.`
+    : undefined;
 }
 
 export function lossOnStop(found: Survey, parts: readonly Part[]): string | undefined {

@@ -1,7 +1,7 @@
 // Turns each verb's flags into the work of an OpsRequest, and says what it would destroy. Pure.
 import { LABEL } from '../../api/labels.ts';
 import type { OpsRequestSpec } from '../../api/operations.ts';
-import { choices, listOf } from '../../api/problems.ts';
+import { choices, listOf, listOfNames } from '../../api/problems.ts';
 import { counted } from '../terminal/text.ts';
 import { fateOfVolumes, lossOnRestart, lossOnStop } from './loss.ts';
 import { instanceNamed, namedOrAll, namedOrOnly, type Part, partNamed } from './parts.ts';
@@ -39,11 +39,6 @@ export interface Work {
 type Plan = (found: Survey, flags: WorkFlags) => Work;
 
 const targets = (parts: readonly Part[]) => parts.map(({ name }) => ({ componentName: name }));
-const namesOf = (parts: readonly Part[]) =>
-  listOf(
-    parts.map(({ name }) => name),
-    'and',
-  );
 
 function scalingOf({ parts }: Survey, flags: WorkFlags) {
   const { replicas, shards } = flags;
@@ -118,7 +113,7 @@ const stop: Plan = (found, { components }) => {
   const chosen = namedOrAll(found.parts, components);
   return {
     spec: { type: 'Stop', stop: components && targets(chosen) },
-    warning: `This stops ${namesOf(chosen)}, so clients get no answer until it is started. ${lossOnStop(found, chosen) ?? 'The volumes stay.'}`,
+    warning: `This stops ${listOfNames(chosen)}, so clients get no answer until it is started. ${lossOnStop(found, chosen) ?? 'The volumes stay.'}`,
   };
 };
 

@@ -4,7 +4,7 @@ import { millisecondsOf } from '../../api/backup-terms.ts';
 import { backupSchema } from '../../api/backups.ts';
 import { keyOf, refOf } from '../../api/kind.ts';
 import { Backup } from '../../api/kinds.ts';
-import { check, summarise } from '../../api/problems.ts';
+import { checkSpec, summarise } from '../../api/problems.ts';
 import { isApiError } from '../../kube/errors.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
@@ -43,7 +43,7 @@ export const backupController: ControllerFactory = (context, enqueue) => {
 };
 
 async function advance(context: Context, backup: Backup): Promise<Obstacle | void> {
-  const parsed = check(backupSchema, { ...backup, status: undefined });
+  const parsed = checkSpec(backupSchema, backup);
   if (!parsed.ok) return fail(summarise(parsed.problems));
   const { importFrom } = backup.spec;
   return (importFrom ? importBackup(context, backup, importFrom) : take(context, backup)).catch((error: unknown) => {

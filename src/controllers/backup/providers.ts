@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { backupRepoSchema } from '../../api/backups.ts';
 import type { ClaimSpec, Secret } from '../../api/core.ts';
 import type { BackupRepo } from '../../api/kinds.ts';
-import { check, type Checked, choices, invalid, valid } from '../../api/problems.ts';
+import { check, type Checked, checkSpec, choices, invalid, valid } from '../../api/problems.ts';
 import type { BucketSettings } from '../../backup/shelf.ts';
 
 export type Place = BucketSettings | { readonly kind: 'claim'; readonly name: string; readonly spec: ClaimSpec };
@@ -59,7 +59,7 @@ const claimConfig = onlyThese({
 });
 
 export function placeOf(repository: BackupRepo, credential: Secret | undefined): Checked<Place> {
-  const parsed = check(backupRepoSchema, { ...repository, status: undefined });
+  const parsed = checkSpec(backupRepoSchema, repository);
   if (!parsed.ok) return parsed;
   const { storageProviderRef: provider, config = {} } = repository.spec;
   if (provider === 'pvc') return claimOf(repository);

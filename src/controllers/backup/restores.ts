@@ -6,7 +6,7 @@ import { restoreSchema } from '../../api/backups.ts';
 import { keyOf, refOf } from '../../api/kind.ts';
 import { Cluster, Restore } from '../../api/kinds.ts';
 import { clusterLabels } from '../../api/labels.ts';
-import { check, summarise } from '../../api/problems.ts';
+import { checkSpec, summarise } from '../../api/problems.ts';
 import { isApiError } from '../../kube/errors.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
@@ -107,7 +107,7 @@ async function refuse(context: Context, restore: Restore): Promise<void> {
     restore.metadata.ownerReferences?.some(({ kind }) => kind === Cluster.kind)
   )
     return;
-  const parsed = check(restoreSchema, { ...restore, status: undefined });
+  const parsed = checkSpec(restoreSchema, restore);
   const message = parsed.ok
     ? 'A Restore by itself is not supported; make a Cluster with spec.restore'
     : summarise(parsed.problems);

@@ -3,7 +3,7 @@ import { BACKUP_LABEL, isFinished } from '../../api/backup-labels.ts';
 import { backupScheduleSchema } from '../../api/backups.ts';
 import { keyOf, refOf } from '../../api/kind.ts';
 import { Backup, BackupPolicy, BackupSchedule } from '../../api/kinds.ts';
-import { check, summarise } from '../../api/problems.ts';
+import { checkSpec, summarise } from '../../api/problems.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context, ControllerFactory } from '../controller.ts';
 import { digest } from '../digest.ts';
@@ -67,7 +67,7 @@ export const scheduleController: ControllerFactory = (context, enqueue) => {
 /** Returns its target, or else what is wrong. */
 function examine(context: Context, schedule: BackupSchedule): Target | string {
   const { metadata, spec } = schedule;
-  const parsed = check(backupScheduleSchema, { ...schedule, status: undefined });
+  const parsed = checkSpec(backupScheduleSchema, schedule);
   if (!parsed.ok) return summarise(parsed.problems);
   const policy = context.store.get(BackupPolicy, { namespace: metadata.namespace, name: spec.backupPolicyName });
   if (!policy) return `spec.backupPolicyName: there is no BackupPolicy ${spec.backupPolicyName}`;

@@ -2,7 +2,7 @@
 import { backupPolicySchema } from '../../api/backups.ts';
 import { type Backup, type BackupPolicy, Cluster, type Restore } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
-import { check, summarise } from '../../api/problems.ts';
+import { checkSpec, summarise } from '../../api/problems.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context } from '../controller.ts';
 import { type Archived, archivedOf, holdersOf, isGoing, labelOf } from './holders.ts';
@@ -41,7 +41,7 @@ export const clusterNameOf = ({ spec }: BackupPolicy): string | undefined =>
   spec.target.podSelector.matchLabels?.[LABEL.cluster];
 
 export function targetOf(context: Pick<Context, 'store' | 'catalogue'>, policy: BackupPolicy): Target | Obstacle {
-  const parsed = check(backupPolicySchema, { ...policy, status: undefined });
+  const parsed = checkSpec(backupPolicySchema, policy);
   if (!parsed.ok) return fail(summarise(parsed.problems));
   const { matchLabels = {} } = policy.spec.target.podSelector;
   const name = clusterNameOf(policy);

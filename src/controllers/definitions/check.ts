@@ -13,7 +13,7 @@ import type {
   ParametersDefinition,
 } from '../../api/kinds.ts';
 import { parametersDefinitionSchema } from '../../api/parameters.ts';
-import { check, type Checked, choices, messageOf } from '../../api/problems.ts';
+import { check, type Checked, choices, thrownBy } from '../../api/problems.ts';
 import { loadSchema, type Schema } from '../../config/schema.ts';
 import type { Definition } from '../../engines/engine.ts';
 import { passwordProblem } from '../component/password.ts';
@@ -54,7 +54,9 @@ function specProblems(definition: Definition): readonly string[] {
     case 'ComponentVersion':
       return then(check(componentVersionSchema, definition), releaseProblems);
     default:
-      return then(check(parametersDefinitionSchema, definition), schemaProblems);
+      return then(check(parametersDefinitionSchema, definition), (parameters) =>
+        thrownBy('spec.parametersSchema', () => schemaOf(parameters)),
+      );
   }
 }
 
@@ -126,13 +128,4 @@ function releaseProblems({ spec: { releases, compatibilityRules } }: ComponentVe
         .map((name) => `spec.compatibilityRules[${index}].releases: there is no release "${name}"`),
     ),
   ];
-}
-
-function schemaProblems(definition: ParametersDefinition): string[] {
-  try {
-    schemaOf(definition);
-    return [];
-  } catch (error) {
-    return [`spec.parametersSchema: ${messageOf(error)}`];
-  }
 }

@@ -1,7 +1,7 @@
 // Reports in each ServiceDescriptor's status whether it can be used.
 import { keyOf, refOf } from '../../api/kind.ts';
 import { ServiceDescriptor } from '../../api/kinds.ts';
-import { check, summarise } from '../../api/problems.ts';
+import { checkSpec, summarise } from '../../api/problems.ts';
 import { serviceDescriptorSchema } from '../../api/service-references.ts';
 import type { ControllerFactory } from '../controller.ts';
 
@@ -12,7 +12,7 @@ export const descriptorController: ControllerFactory = ({ store }, enqueue) => {
     async reconcile(key) {
       const descriptor = store.get(ServiceDescriptor, refOf(key));
       if (!descriptor) return;
-      const parsed = check(serviceDescriptorSchema, { ...descriptor, status: undefined });
+      const parsed = checkSpec(serviceDescriptorSchema, descriptor);
       await store.setStatus(ServiceDescriptor, descriptor, {
         observedGeneration: descriptor.metadata.generation,
         phase: parsed.ok ? 'Available' : 'Unavailable',

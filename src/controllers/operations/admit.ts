@@ -1,7 +1,7 @@
 // A Pending request: whether it is well formed, whether its turn has come, and what it will change. Pure.
 import type { OpsRequest } from '../../api/kinds.ts';
 import { opsRequestSchema } from '../../api/operations.ts';
-import { check, listOf, summarise } from '../../api/problems.ts';
+import { checkSpec, listOf, summarise } from '../../api/problems.ts';
 import { timestamp } from '../conditions.ts';
 import { isEmpty } from '../digest.ts';
 import type { Operation, Scene } from './operation.ts';
@@ -57,7 +57,7 @@ export function admit(line: Line, scene: Scene | undefined, now: number): Step {
 }
 
 function formProblems(request: OpsRequest): readonly string[] {
-  const parsed = check(opsRequestSchema, { ...request, status: undefined });
+  const parsed = checkSpec(opsRequestSchema, request);
   if (!parsed.ok) return parsed.problems;
   return Object.entries(OPERATIONS)
     .filter(([type, { field }]) => type !== request.spec.type && !isEmpty(request.spec[field]))

@@ -1,5 +1,5 @@
 // The files in a role group's ConfigMap. Pure.
-import { messageOf } from '../../api/problems.ts';
+import { thrownBy } from '../../api/problems.ts';
 import { editConfig } from '../../config/edit.ts';
 import { FIXED_SETTINGS } from '../../engines/zookeeper/definitions.ts';
 import { PORT } from '../../engines/zookeeper/servers.ts';
@@ -86,14 +86,9 @@ export function fileProblems(group: RoleGroup): string[] {
       ...Object.keys(configOverrides['zoo.cfg'] ?? {})
         .filter((key) => FIXED_SETTINGS.includes(key.trim()) || MEMBERSHIP.test(key.trim()))
         .map((key) => `${field}.configOverrides.zoo.cfg.${key}: Keelson depends on this setting; remove it`),
-      ...Object.entries(configOverrides).flatMap(([file, settings]) => {
-        try {
-          render(settings);
-          return [];
-        } catch (error) {
-          return [`${field}.configOverrides.${file}: ${messageOf(error)}`];
-        }
-      }),
+      ...Object.entries(configOverrides).flatMap(([file, settings]) =>
+        thrownBy(`${field}.configOverrides.${file}`, () => render(settings)),
+      ),
     ]),
     ...(Number.isInteger(port) && port > 0 && port < 2 ** 16
       ? []

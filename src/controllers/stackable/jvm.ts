@@ -1,6 +1,6 @@
 // A role group's JVM flags and heap. Pure.
 import { RE2JS } from 're2js';
-import { messageOf } from '../../api/problems.ts';
+import { thrownBy } from '../../api/problems.ts';
 import { amountOf } from '../../api/quantity.ts';
 import { STACKABLE } from '../../engines/zookeeper/stackable.ts';
 import type { RoleGroup } from './groups.ts';
@@ -32,14 +32,7 @@ export function jvmProblems({ levels }: RoleGroup): string[] {
           ? [`add[${index}]: set the heap through the memory limit, or the variable ZK_SERVER_HEAP`]
           : [];
       }),
-      ...removeRegex.flatMap((pattern, index) => {
-        try {
-          RE2JS.compile(pattern);
-          return [];
-        } catch (error) {
-          return [`removeRegex[${index}]: ${messageOf(error)}`];
-        }
-      }),
+      ...removeRegex.flatMap((pattern, index) => thrownBy(`removeRegex[${index}]`, () => RE2JS.compile(pattern))),
     ].map((problem) => `${field}.jvmArgumentOverrides.${problem}`),
   );
 }

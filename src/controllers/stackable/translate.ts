@@ -5,7 +5,7 @@ import { type Claim, type ConfigMap, defineKind } from '../../api/core.ts';
 import type { KubeObject } from '../../api/kind.ts';
 import { Cluster, type Component } from '../../api/kinds.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
-import { check, type Checked, choices, invalid, valid } from '../../api/problems.ts';
+import { type Checked, checkSpec, choices, invalid, valid } from '../../api/problems.ts';
 import { type PodTemplate, type ZookeeperCluster, zookeeperClusterSchema } from '../../api/stackable.ts';
 import { type Issuer, secondsOf } from '../../api/tls.ts';
 import { EVERY_SERVER_VOTES, STACKABLE } from '../../engines/zookeeper/stackable.ts';
@@ -48,7 +48,7 @@ const StatefulSet = defineKind('apps/v1', 'StatefulSet', 'statefulsets');
 type StatefulSetOverride = KubeObject & { readonly spec?: { readonly template?: PodTemplate } };
 
 export function translate(zookeeper: ZookeeperCluster, referents: Referents): Checked<Translation> {
-  const parsed = check(zookeeperClusterSchema, { ...zookeeper, status: undefined });
+  const parsed = checkSpec(zookeeperClusterSchema, zookeeper);
   if (!parsed.ok) return parsed;
   const groups = groupsOf(withKeptGroups(zookeeper, referents));
   const security = securityOf(zookeeper, referents);

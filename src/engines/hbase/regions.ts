@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Pod } from '../../api/core.ts';
 import { isRunning } from '../../api/pod-state.ts';
-import { listOf } from '../../api/problems.ts';
+import { listOf, listOfNames } from '../../api/problems.ts';
 import type { Group, Member, MemberView, Reports, View } from '../engine.ts';
 import type { Roster, ServerName } from './client.ts';
 import { masterOf } from './masters.ts';
@@ -34,11 +34,6 @@ export type Plan =
 const done = { kind: 'done' } as const;
 const NO_MASTER = { kind: 'wait', message: 'Waiting for an active master' } as const;
 
-const namesOf = (servers: readonly Online[]) =>
-  listOf(
-    servers.map(({ name }) => name),
-    'and',
-  );
 const isGoing = ({ fate, pod }: Online) => fate === 'leave' || pod.metadata.deletionTimestamp !== undefined;
 const isDraining = ({ server, roster }: RegionServerReport) =>
   roster?.draining.some((name) => isDeepStrictEqual(name, server)) ?? false;
@@ -87,12 +82,12 @@ export function planRegions(group: Group, reports: Reports<RegionServerReport>):
 
   const [going, staying] = [online.filter(isGoing), online.filter((one) => !isGoing(one))];
   if (!going.every(isDrained)) {
-    const message = `Waiting for a region server that can take the regions of ${namesOf(going)}`;
+    const message = `Waiting for a region server that can take the regions of ${listOfNames(going)}`;
     return staying.length > 0 ? drain(going) : { kind: 'wait', message };
   }
   const idle = staying.filter((one) => one.isNew && one.regions === 0 && !isDraining(one));
   if (!roster.balancerOn || idle.length === 0 || !staying.some(({ regions }) => regions > 1)) return done;
-  return { kind: 'balance', servers: idle, message: `Giving ${namesOf(idle)} regions` };
+  return { kind: 'balance', servers: idle, message: `Giving ${listOfNames(idle)} regions` };
 }
 
 /** A lone server has nowhere to move its regions, and closes them as it stops. */
@@ -105,5 +100,5 @@ export function planStop(group: Group, reports: Reports<RegionServerReport>, { n
 
 /** All are marked in one call, so that no region moves from one of them to another. */
 function drain(servers: readonly Online[]): Plan {
-  return { kind: 'drain', servers, message: `Moving the regions off ${namesOf(servers)}` };
+  return { kind: 'drain', servers, message: `Moving the regions off ${listOfNames(servers)}` };
 }

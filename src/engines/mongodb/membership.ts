@@ -2,7 +2,7 @@
 //
 // One vote changes in a step, and only once the last change is committed. Any majority of the new voters then overlaps
 // any majority of the old, so no write that a majority acknowledged can be lost. Nothing is ever forced.
-import { listOf } from '../../api/problems.ts';
+import { listOfNames } from '../../api/problems.ts';
 import { done, type Group, type Member, wait } from '../engine.ts';
 import { addressOf } from './access.ts';
 import type { Part } from './parts.ts';
@@ -17,11 +17,6 @@ const NOT_VOTING = { votes: 0, priority: 0 };
 /** The tag that keeps a member's priority while it has no vote, and so can have none. */
 const PRIORITY_TAG = 'keelson-priority';
 
-const namesOf = (members: readonly Member[]): string =>
-  listOf(
-    members.map(({ name }) => name),
-    'and',
-  );
 const votersOf = ({ config }: ReplicaSet): Seat[] => config.members.filter((seat) => seat.votes > 0);
 
 /** The first member founds the set alone, and the others are added only once that is on record. */
@@ -61,7 +56,7 @@ export function planMembership(set: ReplicaSet): Plan {
   const newcomers = staying.filter((member) => !seatOf(set, member) && reports.has(member.name));
   if (newcomers.length > 0) {
     const seats = newcomers.map((member) => ({ _id: member.id, host: addressOf(member), ...NOT_VOTING }));
-    return reconfigure(set, 'MemberJoin', `Adding ${namesOf(newcomers)}`, [...config.members, ...seats]);
+    return reconfigure(set, 'MemberJoin', `Adding ${listOfNames(newcomers)}`, [...config.members, ...seats]);
   }
 
   // A voter without its data could elect a member that lacks writes which it had once acknowledged itself.
@@ -77,7 +72,7 @@ export function planMembership(set: ReplicaSet): Plan {
   const ready = hopefuls.find((member) => seatOf(set, member) && isWorking(reports, member));
   if (votersOf(set).length < MAX_VOTERS) {
     if (ready) return revote(set, ready, withVote, `Giving ${ready.name} a vote`);
-    if (hopefuls.length > 0) return wait(`Waiting for ${namesOf(hopefuls)} to copy the data`);
+    if (hopefuls.length > 0) return wait(`Waiting for ${listOfNames(hopefuls)} to copy the data`);
   } else if (ready) {
     const isDown = (one: Member) => !isWorking(reports, one) && !set.following.includes(addressOf(one));
     const down = staying.find((one) => one !== primary && votes(set, one) && isDown(one) && canDoWithout(set, one));
@@ -91,8 +86,8 @@ export function planMembership(set: ReplicaSet): Plan {
   if (handOver.kind === 'wait') return handOver;
   const missing = staying.filter((member) => !isWorking(reports, member));
   if (leaving.length > 0)
-    return wait(`Keeping ${namesOf(leaving)}: the rest would have no majority without ${namesOf(missing)}`);
-  return missing.length > 0 ? wait(`Waiting for ${namesOf(missing)} to catch up`) : done;
+    return wait(`Keeping ${listOfNames(leaving)}: the rest would have no majority without ${listOfNames(missing)}`);
+  return missing.length > 0 ? wait(`Waiting for ${listOfNames(missing)} to catch up`) : done;
 }
 
 /** A member that was added by hand has only the primary to speak for it. */
@@ -161,7 +156,7 @@ export function planStop(set: ReplicaSet, member: Member): Plan {
     return votes(set, member) || !set.committed ? wait(`Waiting for ${member.name} to give up its vote`) : done;
   }
   const behind = others.filter((other) => votes(set, other) && !keepsUp(set, other));
-  return behind.length > 0 ? wait(`Waiting for ${namesOf(behind)} to catch up`) : done;
+  return behind.length > 0 ? wait(`Waiting for ${listOfNames(behind)} to catch up`) : done;
 }
 
 /** Of two members, one with a lost volume leaves no primary, but the other has every write that both acknowledged. */

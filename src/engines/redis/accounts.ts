@@ -1,7 +1,7 @@
 // Keeps each server's users as the account Secrets say. Users are not replicated, so every member is told.
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { listOf } from '../../api/problems.ts';
+import { listOfNames } from '../../api/problems.ts';
 import { done, type Group, type Move, type Report, type Reports } from '../engine.ts';
 import type { Command, Connection } from './connection.ts';
 import { type Connections, INTERNAL_ACCOUNT } from './connections.ts';
@@ -59,8 +59,7 @@ export function accountsMove(
     return commands.length > 0 ? [{ name, pod, commands }] : [];
   });
   if (due.length === 0) return done;
-  const names = due.map(({ name }) => name);
-  return step('Accounts', `Updating the accounts of ${listOf(names, 'and')}`, (signal) =>
+  return step('Accounts', `Updating the accounts of ${listOfNames(due)}`, (signal) =>
     Promise.all(
       due.map(async ({ pod, commands }) =>
         (await connections.to(group, pod, signal)).callAll([...commands, ['ACL', 'SAVE']], signal),

@@ -2,31 +2,22 @@
 import * as z from 'zod';
 import { OpsDefinition } from '../../../api/kinds.ts';
 import { opsDefinitionSchema } from '../../../api/ops-definition.ts';
-import { check, choices, messageOf, summarise } from '../../../api/problems.ts';
+import { checkSpec, choices, summarise, thrownBy } from '../../../api/problems.ts';
 import { loadSchema } from '../../../config/schema.ts';
 import { parseTemplate } from '../../../config/templates/syntax.ts';
 import type { ControllerFactory } from '../../controller.ts';
 
 const podSpec = z.looseObject({ containers: z.array(z.looseObject({ name: z.string() })).min(1) });
 
-function failureOf(field: string, attempt: () => unknown): string[] {
-  try {
-    attempt();
-    return [];
-  } catch (error) {
-    return [`${field}: ${messageOf(error)}`];
-  }
-}
-
 export function opsDefinitionProblems(definition: OpsDefinition): readonly string[] {
-  const parsed = check(opsDefinitionSchema, { ...definition, status: undefined });
+  const parsed = checkSpec(opsDefinitionSchema, definition);
   if (!parsed.ok) return parsed.problems;
   const { actions, podInfoExtractors = [], preConditions = [], parametersSchema } = definition.spec;
   const extractors = podInfoExtractors.map(({ name }) => name);
   return [
-    ...failureOf('spec.parametersSchema', () => loadSchema({ jsonSchema: parametersSchema?.openAPIV3Schema })),
+    ...thrownBy('spec.parametersSchema', () => loadSchema({ jsonSchema: parametersSchema?.openAPIV3Schema })),
     ...preConditions.flatMap(({ rule }, index) =>
-      failureOf(`spec.preConditions[${index}]`, () => parseTemplate(rule?.expression ?? '')),
+      thrownBy(`spec.preConditions[${index}]`, () => parseTemplate(rule?.expression ?? '')),
     ),
     ...actions.flatMap(({ workload, exec }, index) => {
       const extractor = (workload ?? exec)?.podInfoExtractorName;

@@ -1,7 +1,7 @@
 // The next safe step for the slots of all shards, and what a shard that is leaving still holds. Pure.
 //
 // Who owns a slot is taken from the owner's own word, never from gossip about it.
-import { listOf } from '../../../api/problems.ts';
+import { listOfNames } from '../../../api/problems.ts';
 import { done, type Move, wait } from '../../engine.ts';
 import type { Holding, Shard } from '../../sharder.ts';
 import { grantsOf, type Holder, type Transfer, transfersOf } from './balance.ts';
@@ -79,11 +79,7 @@ const heirsOf = (parts: readonly Part[]): Part[] =>
 export const keepersOf = (shards: readonly Shard<NodeReport>[]): Keeper[] =>
   heirsOf(layoutOf(shards).parts).filter(isLed).map(keeperOf);
 
-const namesOf = (parts: readonly Part[]): string =>
-  listOf(
-    parts.map(({ group }) => group.name),
-    'and',
-  );
+const namesOf = (parts: readonly Part[]): string => listOfNames(parts.map(({ group }) => group));
 
 export function planLayout(shards: readonly Shard<NodeReport>[]): Plan {
   const layout = layoutOf(shards);

@@ -3,7 +3,7 @@
 // A primary starts held: on a port that neither clients nor replicas know, while it takes its usual part in the cluster's
 // gossip and votes. So whatever it has lost while it was down, nobody copies that loss before it is admitted here.
 import { isReady } from '../../../api/pod-state.ts';
-import { listOf } from '../../../api/problems.ts';
+import { listOfNames } from '../../../api/problems.ts';
 import { done, type Member, type Move, wait } from '../../engine.ts';
 import { isAhead } from '../replication/position.ts';
 import type { NodeReport } from './report.ts';
@@ -22,12 +22,6 @@ export type Action =
   | { readonly kind: 'reset'; readonly node: Node };
 
 export type Plan = Action | Exclude<Move, { kind: 'step' }>;
-
-const namesOf = (members: readonly Member[]): string =>
-  listOf(
-    members.map(({ name }) => name),
-    'and',
-  );
 
 /** A replica that learns its primary's new address from gossip, and not from the primary, goes on trying the old one. */
 export const copiesFrom = ({ follows, source }: Pick<NodeReport, 'follows' | 'source'>, { report }: Node): boolean =>
@@ -54,7 +48,7 @@ export function planMembership(state: ShardState): Plan {
     ...others.filter((node) => !isInStep(node, primary)).map(({ member }) => member),
     ...silent.filter(({ fate }) => fate !== 'leave'),
   ];
-  return behind.length > 0 ? wait(`Waiting for ${namesOf(behind)} to catch up with ${primary.member.name}`) : done;
+  return behind.length > 0 ? wait(`Waiting for ${listOfNames(behind)} to catch up with ${primary.member.name}`) : done;
 }
 
 /** Those with keys come first, and of them those that have kept running, as their memory is newer than any file. */
@@ -86,7 +80,7 @@ function planReturn({ nodes, silent }: ShardState, primary: Node): Plan {
   // A replica that is down has only its files, which are no newer than the primary's, unless those are gone.
   const unheard = [...unaware, ...silent.filter(({ pod }) => !hasKeys || isReady(pod))];
   return unheard.length > 0
-    ? wait(`${primary.member.name} has restarted, and waits for ${namesOf(unheard)}, which may have newer data`)
+    ? wait(`${primary.member.name} has restarted, and waits for ${listOfNames(unheard)}, which may have newer data`)
     : { kind: 'admit', node: primary };
 }
 
@@ -100,7 +94,7 @@ function planWithoutPrimary({ group, nodes, silent }: ShardState): Plan {
     report.followsOwner && (silent.length === 0 ? hasNewcomer : isReplaced && report.follows === primaryId);
   const heir = bestOf(nodes.filter(isOrphan));
   if (heir) return { kind: 'promote', node: heir };
-  if (silent.length > 0) return wait(`Waiting for ${namesOf(silent)} to answer, or for a replica to be elected`);
+  if (silent.length > 0) return wait(`Waiting for ${listOfNames(silent)} to answer, or for a replica to be elected`);
 
   // A primary whose last slot goes to an empty shard follows it there, replicas and all. They hold only copies then.
   const strayed = nodes.find(
