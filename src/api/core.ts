@@ -7,7 +7,8 @@ import type { IStorageClass } from 'kubernetes-models/storage.k8s.io/v1';
 import type * as v1 from 'kubernetes-models/v1';
 import type { Kind, KubeObject } from './kind.ts';
 
-type Model<T> = Omit<T, keyof KubeObject> & KubeObject;
+/** One of Kubernetes' own types, with the metadata that every stored object has. */
+export type Model<T> = Omit<T, keyof KubeObject> & KubeObject;
 
 export type Pod = Model<v1.IPod>;
 export type Claim = Model<v1.IPersistentVolumeClaim>;

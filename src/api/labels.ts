@@ -100,6 +100,9 @@ export function componentLabels(cluster: string, component: string): Record<stri
   return { ...clusterLabels(cluster), [LABEL.component]: component };
 }
 
+/** An object's name, which may be too long for a label, cut to fit one. */
+export const labelValueOf = (name: string): string => name.slice(0, 63).replace(/[.-]+$/, '');
+
 export function selectorOf(labels: Readonly<Record<string, string>>): string {
   return Object.entries(labels)
     .map(([key, value]) => `${key}=${value}`)

@@ -1,7 +1,6 @@
 // Installs and removes the operator's Helm release.
 import type { IDeployment } from 'kubernetes-models/apps/v1';
-import { defineKind, Pod } from '../api/core.ts';
-import type { KubeObject } from '../api/kind.ts';
+import { defineKind, type Model, Pod } from '../api/core.ts';
 import type { Client } from '../kube/client.ts';
 import { connect, type ConnectOptions } from '../kube/connect.ts';
 import { buildOperatorImage, status, toolPath } from '../sandbox/index.ts';
@@ -21,7 +20,7 @@ export interface InstallFlags extends ReleaseFlags {
   readonly set?: readonly string[];
 }
 
-type Deployment = Omit<IDeployment, keyof KubeObject> & KubeObject;
+type Deployment = Model<IDeployment>;
 export const Deployment = defineKind<Deployment>('apps/v1', 'Deployment', 'deployments');
 
 export const operatorSelector = 'app.kubernetes.io/name=keelson';

@@ -2,7 +2,7 @@
 import { chmod, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { IPersistentVolume } from 'kubernetes-models/v1';
-import { Claim, defineKind, StorageClass } from '../api/core.ts';
+import { Claim, defineKind, type Model, StorageClass } from '../api/core.ts';
 import { keyOf, refOf, type KubeObject } from '../api/kind.ts';
 import { Cache } from '../kube/cache.ts';
 import type { Client } from '../kube/client.ts';
@@ -11,7 +11,7 @@ import { messageOf } from '../api/problems.ts';
 import { WorkQueue } from '../kube/queue.ts';
 import { kubeconfigPath, stateDirectory } from './paths.ts';
 
-type PersistentVolume = Omit<IPersistentVolume, keyof KubeObject> & KubeObject;
+type PersistentVolume = Model<IPersistentVolume>;
 export const PersistentVolume = defineKind<PersistentVolume>('v1', 'PersistentVolume', 'persistentvolumes', false);
 
 const provisioner = 'sandbox.keelson.dev/directory';

@@ -1,7 +1,7 @@
 // The definitions that a Kubernetes cluster offers.
 import { type Catalogue, catalogueOf } from '../../controllers/definitions/catalogue.ts';
+import { DEFINITION_KINDS } from '../../controllers/definitions/kinds.ts';
 import { isApiError } from '../../kube/errors.ts';
-import { DEFINITION_KINDS } from '../definition-kinds.ts';
 import { listAll, type Session } from './session.ts';
 
 /** Someone who is confined to a namespace may not list definitions, and can still use the built-in ones. */

@@ -1,6 +1,6 @@
 // `keelson cluster describe`.
 import { Secret, Service } from '../../api/core.ts';
-import type { KubeObject } from '../../api/kind.ts';
+import { byName, type KubeObject } from '../../api/kind.ts';
 import { Cluster, Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { isApiError } from '../../kube/errors.ts';
@@ -51,8 +51,6 @@ export function watchCluster(watch: Watch, name: string): () => Sighting | undef
     return cluster && { cluster, components: components().toSorted(byName) };
   };
 }
-
-const byName = (a: KubeObject, b: KubeObject) => (a.metadata.name < b.metadata.name ? -1 : 1);
 
 /** Asks for names alone, so that no password leaves the server. Someone who may not list Secrets is shown none. */
 async function accountSecrets({ client, namespace }: Session, cluster: string): Promise<AccountSecret[]> {

@@ -1,4 +1,5 @@
 // Finds the parts of a Cluster that hold data and can be backed up, and puts their members in the terms of a Job.
+import { byName } from '../../api/kind.ts';
 import { type Cluster, Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { type Checked, invalid, valid } from '../../api/problems.ts';
@@ -26,7 +27,7 @@ export function holdersOf({ store, catalogue }: Surroundings, cluster: Cluster):
   const components = store
     .cache(Component)
     .byIndex('cluster', scopeOf(cluster.metadata.namespace, cluster.metadata.name))
-    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+    .toSorted(byName);
   return unitsOfExisting(components).map(({ name, isSharding, parts }) => {
     const own = parts.flatMap(({ component }) => component ?? []);
     const definition = catalogue().offers.get(own[0]?.spec.compDef ?? '')?.definition;

@@ -1,15 +1,15 @@
 // Builds the Job that does one task, and the Secret that tells it what to do. Pure.
 import type { IJob } from 'kubernetes-models/batch/v1';
 import { BACKUP_LABEL } from '../../api/backup-labels.ts';
-import { type Container, defineKind, type PodSpec, Secret } from '../../api/core.ts';
-import type { KubeObject, Metadata } from '../../api/kind.ts';
+import { type Container, defineKind, type Model, type PodSpec, Secret } from '../../api/core.ts';
+import type { Metadata } from '../../api/kind.ts';
 import { LABEL } from '../../api/labels.ts';
 import type { Task, Work } from '../../backup/task.ts';
 import type { Directories } from '../../engines/archivist.ts';
 import { restricted } from '../../engines/built-in.ts';
 import type { Place } from './providers.ts';
 
-export type Job = Omit<IJob, keyof KubeObject> & KubeObject;
+export type Job = Model<IJob>;
 export const Job = defineKind<Job>('batch/v1', 'Job', 'jobs');
 
 /** Keelson's own image. */

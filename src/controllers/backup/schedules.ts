@@ -3,6 +3,7 @@ import { BACKUP_LABEL, isFinished } from '../../api/backup-labels.ts';
 import { backupScheduleSchema } from '../../api/backups.ts';
 import { keyOf, refOf } from '../../api/kind.ts';
 import { Backup, BackupPolicy, BackupSchedule } from '../../api/kinds.ts';
+import { labelValueOf } from '../../api/labels.ts';
 import { checkSpec, summarise } from '../../api/problems.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context, ControllerFactory } from '../controller.ts';
@@ -119,7 +120,7 @@ async function follow(
   else if (due && !store.get(Backup, { namespace: metadata.namespace, name })) {
     const { backupMethod, retentionPeriod = '7d' } = entry;
     const labels = {
-      [BACKUP_LABEL.schedule]: metadata.name.slice(0, 63).replace(/[.-]+$/, ''),
+      [BACKUP_LABEL.schedule]: labelValueOf(metadata.name),
       [BACKUP_LABEL.scheduleEntry]: mark,
       [BACKUP_LABEL.automatic]: 'true',
     };

@@ -1,12 +1,5 @@
 // Publishes the built-in definitions, withdraws former ones, and reports in each definition's status whether it can be used.
 import type { Kind } from '../../api/kind.ts';
-import {
-  ClusterDefinition,
-  ComponentDefinition,
-  ComponentVersion,
-  ParametersDefinition,
-  ShardingDefinition,
-} from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { summarise } from '../../api/problems.ts';
 import type { Definition } from '../../engines/engine.ts';
@@ -18,14 +11,7 @@ import type { Store } from '../store.ts';
 import { type Catalogue, catalogueOf, isBuiltIn } from './catalogue.ts';
 import { problemsOf } from './check.ts';
 import { acceptedOf, editProblems } from './immutable.ts';
-
-const KINDS: readonly Kind<Definition>[] = [
-  ClusterDefinition,
-  ComponentDefinition,
-  ComponentVersion,
-  ParametersDefinition,
-  ShardingDefinition,
-];
+import { DEFINITION_KINDS } from './kinds.ts';
 
 const UNKNOWN = `metadata.labels: ${LABEL.engine} marks a built-in definition, and this version of Keelson has none of this name; delete it, or remove the label`;
 
@@ -33,7 +19,7 @@ const keyOf = ({ kind, metadata }: Definition): string => `${kind}/${metadata.na
 
 /** Calls `listener` when an installed definition comes, goes, has its spec changed, or has that change allowed or refused. */
 export function onDefinitionChange(store: Store, listener: () => void): void {
-  for (const kind of KINDS) {
+  for (const kind of DEFINITION_KINDS) {
     store.cache(kind).onChange((current, previous) => {
       const unchanged =
         current?.metadata.uid === previous?.metadata.uid &&
@@ -47,9 +33,9 @@ export function onDefinitionChange(store: Store, listener: () => void): void {
 /** Returns a way to get the present catalogue, which is built again only after a change. */
 export function watchDefinitions(store: Store): () => Catalogue {
   let catalogue: Catalogue | undefined;
-  for (const kind of KINDS) store.watch(kind);
+  for (const kind of DEFINITION_KINDS) store.watch(kind);
   onDefinitionChange(store, () => (catalogue = undefined));
-  return () => (catalogue ??= catalogueOf(KINDS.flatMap((kind) => store.cache(kind).list())));
+  return () => (catalogue ??= catalogueOf(DEFINITION_KINDS.flatMap((kind) => store.cache(kind).list())));
 }
 
 export const definitionController: ControllerFactory = ({ store }, enqueue) => {
@@ -61,7 +47,7 @@ export const definitionController: ControllerFactory = ({ store }, enqueue) => {
   unpublished.forEach(enqueue);
   // For the same reason, another version's are looked at once, and only those that were there at the start.
   let inherited: Set<string> | undefined;
-  for (const kind of KINDS)
+  for (const kind of DEFINITION_KINDS)
     store
       .cache(kind)
       .onChange((current, previous) => [current ?? previous].forEach((one) => one && enqueue(keyOf(one))));
@@ -70,11 +56,11 @@ export const definitionController: ControllerFactory = ({ store }, enqueue) => {
     name: 'definition',
     async reconcile(key) {
       const [kindName, name = ''] = key.split('/');
-      const kind = KINDS.find((candidate) => candidate.kind === kindName);
+      const kind = DEFINITION_KINDS.find((candidate) => candidate.kind === kindName);
       if (!kind) return;
       const stored = store.get(kind, { name });
       const own = builtIn.get(key);
-      inherited ??= new Set(KINDS.flatMap((one) => store.cache(one).list().map(keyOf)));
+      inherited ??= new Set(DEFINITION_KINDS.flatMap((one) => store.cache(one).list().map(keyOf)));
       if (stored && isBuiltIn(stored) && !own) {
         if (inherited.has(key) && (await isPublishedCopy(store, kind, stored))) await store.delete(kind, stored);
         else if (inherited.has(key) || !stored.status) await store.setStatus(kind, stored, statusOf(stored, [UNKNOWN]));

@@ -5,6 +5,7 @@ import type { RebuildRequest, SwitchoverRequest } from '../../api/component.ts';
 import type { Component } from '../../api/kinds.ts';
 import { ANNOTATION } from '../../api/labels.ts';
 import type { Edit } from '../../api/operations.ts';
+import { annotationOf } from '../annotation.ts';
 import type { Scene } from './operation.ts';
 import type { Target } from './target.ts';
 
@@ -37,12 +38,9 @@ export function wishFor<T>(edits: readonly Edit[], { metadata }: Component, sche
 }
 
 /** The annotations that requests have put on a Component, each with its request's UID. One written by hand has none. */
-export function wishesOn({ metadata: { annotations = {} } }: Component): { annotation: string; request: string }[] {
-  return WISHES.filter((annotation) => annotation in annotations).flatMap((annotation) => {
-    try {
-      return [{ annotation, ...signed.parse(JSON.parse(annotations[annotation] ?? '')) }];
-    } catch {
-      return [];
-    }
+export function wishesOn(component: Component): { annotation: string; request: string }[] {
+  return WISHES.flatMap((annotation) => {
+    const signature = annotationOf(component, annotation, signed);
+    return signature ? [{ annotation, ...signature }] : [];
   });
 }

@@ -1,5 +1,6 @@
 // Whether a new ZookeeperCluster may start on claims that Keelson did not make, such as those of Stackable's operator.
 import { Claim } from '../../api/core.ts';
+import { selectorOf } from '../../api/labels.ts';
 import { listOf } from '../../api/problems.ts';
 import type { ResolvedCluster } from '../cluster/resolve.ts';
 import { claimsOf } from '../component/claims.ts';
@@ -15,9 +16,7 @@ export async function adoptionProblem(
   { cluster, components }: ResolvedCluster,
 ): Promise<string | undefined> {
   const wanted = components.flatMap((one) => one.instances.flatMap((instance) => claimsOf(one, instance)));
-  const labelSelector = Object.entries(podSelector(cluster.metadata.name))
-    .map((label) => label.join('='))
-    .join();
+  const labelSelector = selectorOf(podSelector(cluster.metadata.name));
   const [found, labelled] = await Promise.all([
     Promise.all(wanted.map(({ metadata }) => client.get(Claim, metadata))),
     client.list(Claim, { namespace: cluster.metadata.namespace, labelSelector }),

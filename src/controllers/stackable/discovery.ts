@@ -1,5 +1,6 @@
 // The ConfigMaps that tell clients where a ZookeeperCluster is. Pure.
 import { ConfigMap, type Pod, type Service } from '../../api/core.ts';
+import { labelValueOf } from '../../api/labels.ts';
 import type { ZookeeperCluster, ZookeeperZnode } from '../../api/stackable-kinds.ts';
 import { digest } from '../digest.ts';
 import { headOf, stackableLabels } from './metadata.ts';
@@ -48,9 +49,8 @@ export function discoveryOf(
     ZOOKEEPER_CHROOT: path ?? '/',
     ZOOKEEPER_CLIENT_PORT: String(port ?? ''),
   };
-  // A ZookeeperZnode's name may be too long for a label.
-  const instance = name.slice(0, 63).replace(/[.-]+$/, '');
-  return overridden({ ...headOf(ConfigMap, owner, name, stackableLabels(instance)), data }, owner.spec.objectOverrides);
+  const head = headOf(ConfigMap, owner, name, stackableLabels(labelValueOf(name)));
+  return overridden({ ...head, data }, owner.spec.objectOverrides);
 }
 
 /** A decimal number, as Stackable's is. */

@@ -1,7 +1,7 @@
 // Builds the pod in which one attempt at a workload action runs.
 import { ConfigMap, type EnvVar, Pod, Secret } from '../../../api/core.ts';
 import type { Component, OpsDefinition } from '../../../api/kinds.ts';
-import { LABEL } from '../../../api/labels.ts';
+import { LABEL, labelValueOf } from '../../../api/labels.ts';
 import type { CustomAction, CustomEntry, Extractor } from '../../../api/ops-definition.ts';
 import type { Client } from '../../../kube/client.ts';
 import { slugOf } from '../../component/accounts.ts';
@@ -81,7 +81,7 @@ export async function workloadPodOf(client: Client, task: Task, name: string): P
   // Without the Cluster's label, which its Services select by.
   const labels = {
     [LABEL.managedBy]: 'kubeblocks',
-    [LABEL.operationName]: request.metadata.name.slice(0, 63).replace(/[.-]+$/, ''),
+    [LABEL.operationName]: labelValueOf(request.metadata.name),
     ...(mounts.length > 0 && { [BORROWER]: 'true' }),
   };
   return {
