@@ -53,12 +53,11 @@ export function catalogueOf(stored: readonly Definition[]): Catalogue {
   ];
   const all = <T extends Definition>(kind: string) =>
     usable.filter((definition): definition is T => definition.kind === kind);
-  const byName = <T>(entries: [string, T][]) =>
-    new Map(entries.filter(([name], index) => entries.findIndex(([first]) => first === name) === index));
-
-  const named = <T extends Definition>(kind: string) =>
-    byName(all<T>(kind).map((definition) => [definition.metadata.name, definition]));
-
+  const named = <T extends Definition>(kind: string) => {
+    const firsts = new Map<string, T>();
+    for (const definition of all<T>(kind)) firsts.getOrInsert(definition.metadata.name, definition);
+    return firsts;
+  };
   const offerOf = (definition: ComponentDefinition): Offer => ({
     definition,
     releases: releasesOf(definition, all<ComponentVersion>('ComponentVersion')),
@@ -67,11 +66,8 @@ export function catalogueOf(stored: readonly Definition[]): Catalogue {
     ),
   });
   return {
-    offers: byName(
-      all<ComponentDefinition>('ComponentDefinition').map((definition) => [
-        definition.metadata.name,
-        offerOf(definition),
-      ]),
+    offers: new Map(
+      [...named<ComponentDefinition>('ComponentDefinition')].map(([name, definition]) => [name, offerOf(definition)]),
     ),
     clusterDefinitions: named<ClusterDefinition>('ClusterDefinition'),
     shardingDefinitions: named<ShardingDefinition>('ShardingDefinition'),
@@ -108,8 +104,7 @@ function patternOf(reference: string): RE2JS | undefined {
 export function matches(name: string, reference: string): boolean {
   if (name.startsWith(reference)) return true;
   if (patterns.size > MOST_PATTERNS) patterns.clear();
-  if (!patterns.has(reference)) patterns.set(reference, patternOf(reference));
-  return patterns.get(reference)?.matcher(name).find() ?? false;
+  return patterns.getOrInsertComputed(reference, patternOf)?.matcher(name).find() ?? false;
 }
 
 /** An addon's patterns are meant for its own definitions, whose images and files differ from a built-in one's. */

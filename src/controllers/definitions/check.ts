@@ -22,7 +22,7 @@ import { acceptedSpecOf, editProblems } from './immutable.ts';
 /** Cached objects never change, so what is worked out from one holds for as long as it lives. */
 function remembered<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
-  return (key) => (known.has(key) ? known : known.set(key, compute(key))).get(key) as Value;
+  return (key) => known.getOrInsertComputed(key, compute);
 }
 
 export const schemaOf = remembered(({ spec }: ParametersDefinition): Schema | undefined => {

@@ -101,7 +101,7 @@ export function writesOf(scene: Scene, edits: readonly Edit[]): Write[] {
   const lacking = new Map<KubeObject, Edit[]>();
   for (const edit of edits) {
     for (const object of objectsOf(edit)) {
-      if (!same(valueAt(object, edit.path), edit.to)) lacking.set(object, [...(lacking.get(object) ?? []), edit]);
+      if (!same(valueAt(object, edit.path), edit.to)) lacking.getOrInsert(object, []).push(edit);
     }
   }
   return [...lacking].map(([object, own]) => ({ object, edits: own }));

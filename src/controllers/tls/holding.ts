@@ -39,14 +39,15 @@ const read = new WeakMap<Secret, Holding | undefined>();
 
 /** Undefined also for a Secret that has been tampered with, which is then written afresh. */
 export function holdingIn(secret: Secret | undefined): Holding | undefined {
-  if (!secret?.data?.[STATE]) return undefined;
-  if (read.has(secret)) return read.get(secret);
+  return secret?.data?.[STATE] ? read.getOrInsertComputed(secret, parseHolding) : undefined;
+}
+
+function parseHolding(secret: Secret): Holding | undefined {
   try {
-    read.set(secret, holding.parse(JSON.parse(textOf(secret, STATE))));
+    return holding.parse(JSON.parse(textOf(secret, STATE)));
   } catch {
-    read.set(secret, undefined);
+    return undefined;
   }
-  return read.get(secret);
 }
 
 export function dataFor(held: Holding): Record<string, string> {

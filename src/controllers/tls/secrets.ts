@@ -19,14 +19,11 @@ const recent = new WeakMap<Store, Map<string, Promise<Secret | undefined>>>();
 export function readSecret(store: Store, ref: Ref): Promise<Secret | undefined> {
   const cached = store.get(Secret, ref);
   if (cached) return Promise.resolve(cached);
-  const answers = recent.get(store) ?? new Map<string, Promise<Secret | undefined>>();
-  recent.set(store, answers);
-  const known = answers.get(keyOf(ref));
-  if (known) return known;
-  const answer = store.client.get(Secret, ref);
-  answers.set(keyOf(ref), answer);
-  setTimeout(() => answers.delete(keyOf(ref)), POLL_MS / 2).unref();
-  return answer;
+  const answers = recent.getOrInsert(store, new Map());
+  return answers.getOrInsertComputed(keyOf(ref), (key) => {
+    setTimeout(() => answers.delete(key), POLL_MS / 2).unref();
+    return store.client.get(Secret, ref);
+  });
 }
 
 /** For a Secret that has just been written, of which the last answer is no longer true. */

@@ -115,8 +115,7 @@ export class Client {
   async #call(pod: Pod, { ports }: Daemon, service: Service, method: string, signal: AbortSignal, request = {}) {
     if (this.#closed) throw new Error('the driver has been closed');
     const key = `${pod.metadata.uid} ${service}`;
-    const opening = this.#connections.get(key) ?? this.#open(key, pod, ports.rpc, service, signal);
-    this.#connections.set(key, opening);
+    const opening = this.#connections.getOrInsertComputed(key, () => this.#open(key, pod, ports.rpc, service, signal));
     const answer = await (await opening).call(method, request, signal);
     if ('exception' in answer) throw new HBaseError(answer);
     return answer.body;

@@ -78,7 +78,7 @@ export async function keepHistory(groups: readonly Contact[], signal: AbortSigna
     await onEach(async (session, name) => {
       const { [WINDOW]: present } = await session.run<{ [WINDOW]: number }>({ getParameter: 1, [WINDOW]: 1 });
       if (present >= coveredSeconds) return;
-      usual.set(name, usual.get(name) ?? present);
+      usual.getOrInsert(name, present);
       await session.run({ setParameter: 1, [WINDOW]: coveredSeconds });
     });
   }

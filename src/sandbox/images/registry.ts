@@ -14,12 +14,7 @@ export function createRegistry(build: (reference: string) => Promise<void>): Ser
   async function resolve(reference: string): Promise<string | undefined> {
     const known = await readTag(reference);
     if (known) return known;
-    if (!builds.has(reference))
-      builds.set(
-        reference,
-        build(reference).finally(() => builds.delete(reference)),
-      );
-    await builds.get(reference);
+    await builds.getOrInsertComputed(reference, () => build(reference).finally(() => builds.delete(reference)));
     return readTag(reference);
   }
 

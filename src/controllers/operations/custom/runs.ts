@@ -74,8 +74,7 @@ export async function advanceRun(
 /** A command is made in one pass and started in the next, once the status says that it may have been. */
 function attemptCommand(store: Store, task: Task, member: Pod, name: string, isRecorded = false): Standing {
   const { uid } = task.scene.request.metadata;
-  const own = commands.get(uid) ?? new Map<string, Command>();
-  commands.set(uid, own);
+  const own = commands.getOrInsert(uid, new Map());
   if (!isRecorded) own.set(name, new Command(store, task, member));
   const command = own.get(name);
   if (isRecorded) command?.start();
