@@ -2,7 +2,8 @@
 import type { Container, PodSpec } from '../api/core.ts';
 import type { Kind } from '../api/kind.ts';
 import { LABEL } from '../api/labels.ts';
-import type { Definition } from './engine.ts';
+import { amountOf } from '../api/quantity.ts';
+import type { Definition, Provisions } from './engine.ts';
 
 const SUFFIX = '-keelson';
 
@@ -39,4 +40,12 @@ export function restricted(user: number): { pod: Partial<PodSpec>; container: Pa
     },
     container: { securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } } },
   };
+}
+
+/** For `Engine.check`. A pod with no limit has enough. */
+export function memoryProblems({ resources }: Provisions, title: string, least: string): string[] {
+  const limit = resources?.limits?.memory ?? least;
+  return amountOf(limit) < amountOf(least)
+    ? [`resources.limits.memory: ${limit} is too little for ${title}; give it at least ${least}`]
+    : [];
 }

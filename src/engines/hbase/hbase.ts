@@ -1,5 +1,6 @@
 // HBase 2.6: one engine for its masters and one for its region servers.
 import { amountOf } from '../../api/quantity.ts';
+import { memoryProblems } from '../built-in.ts';
 import type { Engine } from '../engine.ts';
 import { file as zookeeperAsset } from '../zookeeper/definitions.ts';
 import { checkAmong } from './check.ts';
@@ -38,10 +39,7 @@ const common = {
   readAtStart: ['memory'],
   setOnce: SET_ONCE,
   holdsNoData: true,
-  check: ({ resources: { limits: { memory = LEAST_MEMORY } = {} } = {} }) =>
-    amountOf(memory) < amountOf(LEAST_MEMORY)
-      ? [`resources.limits.memory: ${memory} is too little for HBase; give it at least ${LEAST_MEMORY}`]
-      : [],
+  check: (pod) => memoryProblems(pod, 'HBase', LEAST_MEMORY),
   checkAmong,
   client: (words) => ['env', ...CLIENT_SETTINGS, 'hbase', ...(words.length > 0 ? words : ['shell'])],
 } satisfies Partial<Engine>;

@@ -1,5 +1,5 @@
 // What the masters' reports add up to, and which of them has to step down. Pure.
-import type { Group, Member, MemberView, Reports, View } from '../engine.ts';
+import { done, type Group, type Member, type MemberView, type Move, type Reports, type View, wait } from '../engine.ts';
 import { MASTER } from './daemons.ts';
 import type { SettingsReport } from './settings.ts';
 
@@ -42,8 +42,7 @@ export function viewOfMasters(group: Group, reports: Reports<MasterReport>): Vie
 }
 
 export type HandOver =
-  | { readonly kind: 'done' }
-  | { readonly kind: 'wait'; readonly message: string }
+  | Exclude<Move, { kind: 'step' }>
   /** Stop these, in this order. */
   | { readonly kind: 'stop'; readonly masters: readonly Member[]; readonly message: string };
 
@@ -53,19 +52,18 @@ export type HandOver =
  */
 export function planHandOver(group: Group, reports: Reports<MasterReport>, candidate?: Member): HandOver {
   const active = activeOf(group, reports);
-  if (!active) return { kind: 'wait', message: 'Waiting for an active master' };
+  if (!active) return wait('Waiting for an active master');
   const others = group.members.filter(({ name, fate }) => name !== active.name && fate !== 'leave');
   // A master whose pod is deleted gives its place up as it stops, which is all that it could be asked to do. One that
   // is only due for a new pod hands over first: some settings fail only an active master, and it still has the old ones.
   const stopsAnyway = active.pod?.metadata.deletionTimestamp;
-  if (others.length === 0 || (stopsAnyway && !candidate)) return { kind: 'done' };
+  if (others.length === 0 || (stopsAnyway && !candidate)) return done;
 
   const standbys = group.members.filter(({ name }) => reports.get(name)?.role === 'standby');
   const heirs = standbys.filter(
     ({ name, fate, pod }) => fate !== 'leave' && !pod?.metadata.deletionTimestamp && name === (candidate?.name ?? name),
   );
-  if (heirs.length === 0)
-    return { kind: 'wait', message: `Waiting for ${candidate?.name ?? 'another master'} to stand by` };
+  if (heirs.length === 0) return wait(`Waiting for ${candidate?.name ?? 'another master'} to stand by`);
   return {
     kind: 'stop',
     masters: [...standbys.filter((standby) => !heirs.includes(standby)), active],

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Pod } from '../../api/core.ts';
 import { isRunning } from '../../api/pod-state.ts';
 import { listOf, listOfNames } from '../../api/problems.ts';
-import type { Group, Member, MemberView, Reports, View } from '../engine.ts';
+import { done, type Group, type Member, type MemberView, type Move, type Reports, type View, wait } from '../engine.ts';
 import type { Roster, ServerName } from './client.ts';
 import { masterOf } from './masters.ts';
 import type { SettingsReport } from './settings.ts';
@@ -25,14 +25,12 @@ export interface Online extends Pick<Member, 'name' | 'fate'>, RegionServerRepor
 }
 
 export type Plan =
-  | { readonly kind: 'done' }
-  | { readonly kind: 'wait'; readonly message: string }
+  | Exclude<Move, { kind: 'step' }>
   | { readonly kind: 'drain'; readonly servers: readonly Online[]; readonly message: string }
   | { readonly kind: 'undrain'; readonly servers: readonly ServerName[]; readonly message: string }
   | { readonly kind: 'balance'; readonly servers: readonly Online[]; readonly message: string };
 
-const done = { kind: 'done' } as const;
-const NO_MASTER = { kind: 'wait', message: 'Waiting for an active master' } as const;
+const NO_MASTER = wait('Waiting for an active master');
 
 const isGoing = ({ fate, pod }: Online) => fate === 'leave' || pod.metadata.deletionTimestamp !== undefined;
 const isDraining = ({ server, roster }: RegionServerReport) =>
@@ -65,7 +63,7 @@ export function viewOfRegionServers(group: Group, reports: Reports<RegionServerR
 /** Empties the servers that are going, and has all others take regions. */
 export function planRegions(group: Group, reports: Reports<RegionServerReport>): Plan {
   const online = onlineOf(group, reports);
-  if (online.length === 0) return { kind: 'wait', message: 'Waiting for a master to admit the region servers' };
+  if (online.length === 0) return wait('Waiting for a master to admit the region servers');
   const roster = online.find((one) => one.roster)?.roster;
   if (!roster) return NO_MASTER;
 
@@ -83,7 +81,7 @@ export function planRegions(group: Group, reports: Reports<RegionServerReport>):
   const [going, staying] = [online.filter(isGoing), online.filter((one) => !isGoing(one))];
   if (!going.every(isDrained)) {
     const message = `Waiting for a region server that can take the regions of ${listOfNames(going)}`;
-    return staying.length > 0 ? drain(going) : { kind: 'wait', message };
+    return staying.length > 0 ? drain(going) : wait(message);
   }
   const idle = staying.filter((one) => one.isNew && one.regions === 0 && !isDraining(one));
   if (!roster.balancerOn || idle.length === 0 || !staying.some(({ regions }) => regions > 1)) return done;

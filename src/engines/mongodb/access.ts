@@ -7,7 +7,7 @@ import { createHmac, hash, pbkdf2, randomBytes } from 'node:crypto';
 import { promisify } from 'node:util';
 import type { Pod } from '../../api/core.ts';
 import type { Group, Link, Member } from '../engine.ts';
-import { hasCertificate, secure } from '../tls.ts';
+import { dialMember } from '../tls.ts';
 import { Connection, isServerError } from './connection.ts';
 
 export const PORT = 27017;
@@ -27,10 +27,7 @@ export const BALANCER_PAUSE = { _id: 'balancer pause' };
 export const addressOf = ({ host }: Member): string => `${host}:${PORT}`;
 
 export async function reach(dial: Link['dial'], group: Group, pod: Pod, signal: AbortSignal): Promise<Connection> {
-  const { host = '' } = group.members.find(({ name }) => name === pod.metadata.name) ?? {};
-  const certificate = hasCertificate(pod) ? group.certificates?.server : undefined;
-  if (hasCertificate(pod) && !certificate) throw new Error('the Secret with its certificate is missing');
-  return Connection.over(await secure(await dial(pod, PORT, signal), certificate, host, signal));
+  return Connection.over(await dialMember(dial, group, pod, PORT, signal));
 }
 
 export async function logIn(dial: Link['dial'], group: Group, pod: Pod, signal: AbortSignal): Promise<Connection> {

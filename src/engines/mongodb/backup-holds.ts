@@ -2,8 +2,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Contact } from '../archivist.ts';
 import { BALANCER_PAUSE, BOOKKEEPING } from './access.ts';
-import { MAJORITY, Session } from './backup-session.ts';
-import { isServerError } from './connection.ts';
+import { Session } from './backup-session.ts';
+import { MAJORITY, tolerate } from './connection.ts';
 
 const RENEW_MS = 4000;
 const PAUSE_MS = 20_000;
@@ -47,9 +47,7 @@ export async function pauseBalancer(router: Contact, signal: AbortSignal): Promi
     });
     if (mode === 'off') return !inBalancerRound;
     // It takes effect at once, and then waits for the move that is under way, which can outlast the note.
-    await session.run({ balancerStop: 1, maxTimeMS: RENEW_MS }).catch((error: unknown) => {
-      if (!isServerError(error, 'MaxTimeMSExpired')) throw error;
-    });
+    await session.run({ balancerStop: 1, maxTimeMS: RENEW_MS }).catch(tolerate('MaxTimeMSExpired'));
     return false;
   }
   while (!(await renew())) await delay(100);

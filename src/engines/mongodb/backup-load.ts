@@ -14,8 +14,8 @@ import {
   SCHEMA_FILE,
   storageOf,
 } from './backup-schema.ts';
-import { MAJORITY, Session } from './backup-session.ts';
-import { isServerError } from './connection.ts';
+import { Session } from './backup-session.ts';
+import { MAJORITY, tolerate } from './connection.ts';
 
 export async function load(part: StoredPart, target: Contact, id: string): Promise<void> {
   const collections = decode(await buffer(part.read(SCHEMA_FILE)));
@@ -51,10 +51,6 @@ async function requireEmpty(session: Session): Promise<void> {
   if (held.length > 0) throw new Hopeless(`the Cluster holds ${listOf(held, 'and')}; a restore never overwrites data`);
 }
 
-const unless = (codeName: string) => (error: unknown) => {
-  if (!isServerError(error, codeName)) throw error;
-};
-
 /** For collections of `admin`, which a router does not drop. */
 const empty = (session: Session, name: string) =>
   session.run({ delete: name, deletes: [{ q: {}, limit: 0 }], ...MAJORITY });
@@ -63,7 +59,7 @@ const empty = (session: Session, name: string) =>
 async function undo(session: Session, collections: readonly Collection[]): Promise<void> {
   for (const { db, name, type } of collections) {
     if (db === 'admin' && type === 'collection') await empty(session, name);
-    else await session.run({ drop: name, ...MAJORITY, $db: db }).catch(unless('NamespaceNotFound'));
+    else await session.run({ drop: name, ...MAJORITY, $db: db }).catch(tolerate('NamespaceNotFound'));
   }
 }
 
@@ -77,7 +73,7 @@ async function loadCollection(session: Session, collection: Collection, part: St
       );
   };
   const creating = session.run({ create: name, ...Object.fromEntries(options), ...MAJORITY, $db });
-  await ($db === 'admin' ? creating.catch(unless('NamespaceExists')) : creating);
+  await ($db === 'admin' ? creating.catch(tolerate('NamespaceExists')) : creating);
   if (type === 'view') return;
   if (sharding) {
     // Otherwise the shard key would get an index of its own, under a name that the original may not have had.

@@ -3,9 +3,7 @@ import { dialContact } from '../archivist-dial.ts';
 import type { Contact, Endpoint } from '../archivist.ts';
 import { authenticate, PORT } from './access.ts';
 import { batchIn, type Exact, exactOf } from './backup-documents.ts';
-import { type Command, Connection } from './connection.ts';
-
-export const MAJORITY = { writeConcern: { w: 'majority' } };
+import { type Command, Connection, MAJORITY } from './connection.ts';
 
 /** A batch has as many documents as fit this, going by the last one. The server's own limit is 16 MiB. */
 const BATCH_BYTES = 2 * 2 ** 20;

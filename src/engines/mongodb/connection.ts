@@ -4,6 +4,8 @@ import type * as Bson from 'bson';
 
 export type Command = Readonly<Record<string, unknown>>;
 
+export const MAJORITY = { writeConcern: { w: 'majority' } };
+
 const OP_MSG = 2013;
 /** Four numbers of header, one of flags, and the kind of the only section. */
 const BODY_OFFSET = 21;
@@ -48,6 +50,13 @@ export class ServerError extends Error {
 
 export const isServerError = (error: unknown, ...codeNames: string[]): boolean =>
   error instanceof ServerError && codeNames.includes(error.codeName);
+
+/** For a `catch`: this refusal becomes undefined. */
+export const tolerate =
+  (codeName: string) =>
+  (error: unknown): undefined => {
+    if (!isServerError(error, codeName)) throw error;
+  };
 
 export class Connection {
   readonly #stream: Duplex;

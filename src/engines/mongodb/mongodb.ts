@@ -1,6 +1,6 @@
 // MongoDB 6 to 8 on the official image: a replica set, or the three parts of a sharded cluster.
 import type { EnvVar } from '../../api/core.ts';
-import { amountOf } from '../../api/quantity.ts';
+import { memoryProblems } from '../built-in.ts';
 import type { Engine, Group } from '../engine.ts';
 import { KEY, PORT, ROOT } from './access.ts';
 import { ARCHIVISTS } from './backup.ts';
@@ -38,10 +38,7 @@ function engineFor(part: Part): Engine {
     accountsFrom: part === 'router' || part === 'shard' ? ENGINE['config-server'] : undefined,
     tls: { reloads: true, allOrNone: part !== 'replica-set' },
     isEntrance: part === 'router',
-    check: ({ resources: { limits: { memory = leastMemory } = {} } = {} }) =>
-      amountOf(memory) < amountOf(leastMemory)
-        ? [`resources.limits.memory: ${memory} is too little for MongoDB; give it at least ${leastMemory}`]
-        : [],
+    check: (pod) => memoryProblems(pod, 'MongoDB', leastMemory),
     checkAmong: problemsAmong,
     connect: (link) => connect(link, part),
     client: (words) => ['bash', '/keelson/config/shell.sh', ...words],

@@ -6,7 +6,7 @@ import { done, type Group, type Link, type Member, type Peer, wait } from '../en
 import type { Holding, Shard, Sharder } from '../sharder.ts';
 import { addressOf, BOOKKEEPING } from './access.ts';
 import { type Catalog, LAPSED_PAUSE, type Remains } from './catalog.ts';
-import { type Command, isServerError } from './connection.ts';
+import { type Command, isServerError, MAJORITY } from './connection.ts';
 import { firstOf, moveOf, type Order, type Plan, send } from './plan.ts';
 import { ENGINE } from './parts.ts';
 import { type Heard, isWorking, type ReplicaSet, replicaSetOf } from './replica-set.ts';
@@ -75,7 +75,7 @@ function planStay(sharded: Sharded, { group, reports }: Shard<ServerReport>): Pl
     return order(sharded, `Keeping ${name} after all`, {
       update: 'shards',
       updates,
-      writeConcern: { w: 'majority' },
+      ...MAJORITY,
       $db: 'config',
     });
   }

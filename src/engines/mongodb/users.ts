@@ -2,6 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { done } from '../engine.ts';
 import { KEY, OPERATOR, ROOT } from './access.ts';
+import { MAJORITY } from './connection.ts';
 import type { Part } from './parts.ts';
 import { firstOf, type Plan } from './plan.ts';
 import type { ReplicaSet } from './replica-set.ts';
@@ -19,7 +20,7 @@ export function planUsers(set: ReplicaSet, part: Part): Plan {
       pwd: password,
       roles: exists ? undefined : roles,
       customData: { keelson: stamp },
-      writeConcern: { w: 'majority' },
+      ...MAJORITY,
     };
     const message = exists ? `Setting the password of ${name}` : `Creating the user ${name}`;
     return { kind: 'command', reason: 'Account', message, group: set.group, member: set.primary, command };

@@ -11,9 +11,10 @@ import type { Details, Endpoint, Procedures, Source } from '../archivist.ts';
 import { snapshotFrom } from './backup-stream.ts';
 import { type Range, SLOTS, slotsIn } from './cluster/slots.ts';
 import { parseTable } from './cluster/table.ts';
-import { Connection, parseInfo } from './connection.ts';
+import { Connection, type Info, parseInfo } from './connection.ts';
 import { INTERNAL_ACCOUNT } from './connections.ts';
 import { PORT } from './flavours.ts';
+import { hasCaughtUp } from './server.ts';
 
 const SNAPSHOT = 'dump.rdb';
 const PATIENCE_MS = 30_000;
@@ -72,18 +73,12 @@ async function save(source: Source, isShard: boolean): Promise<Details> {
 }
 
 /** Waits until the member has every write that the primary had acknowledged. */
-async function catchUp(
-  infoOf: (endpoint: Endpoint) => Promise<ReadonlyMap<string, string>>,
-  { member, leader }: Source,
-) {
+async function catchUp(infoOf: (endpoint: Endpoint) => Promise<Info>, { member, leader }: Source) {
   const primary = await infoOf(leader);
   if (primary.get('role') !== 'master') throw new Error(`${leader.name} is no longer the primary`);
   const deadline = performance.now() + PATIENCE_MS;
   while (member.name !== leader.name) {
-    const replica = await infoOf(member);
-    const isInStep =
-      replica.get('master_link_status') === 'up' && replica.get('master_replid') === primary.get('master_replid');
-    if (isInStep && Number(replica.get('slave_repl_offset')) >= Number(primary.get('master_repl_offset'))) return;
+    if (hasCaughtUp(await infoOf(member), primary)) return;
     if (performance.now() > deadline)
       throw new Error(`it has not caught up with ${leader.name} in ${PATIENCE_MS / 1000} s`);
     await delay(50);

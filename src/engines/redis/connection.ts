@@ -103,8 +103,10 @@ function optionsFor(stream: Duplex): RedisOptions {
   };
 }
 
-/** Reads the `name:value` lines of INFO or CLUSTER INFO. */
-export function parseInfo(text: string): ReadonlyMap<string, string> {
+/** The `name:value` lines of INFO or CLUSTER INFO. */
+export type Info = ReadonlyMap<string, string>;
+
+export function parseInfo(text: string): Info {
   return new Map([...text.matchAll(/^([^#:\r\n]+):(.*)$/gm)].map(([, name = '', value = '']) => [name, value]));
 }
 

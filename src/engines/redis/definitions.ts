@@ -2,8 +2,7 @@
 import type { Container, EnvVar } from '../../api/core.ts';
 import type { ServiceDefinition } from '../../api/definitions.ts';
 import { ComponentDefinition, ComponentVersion, ParametersDefinition } from '../../api/kinds.ts';
-import { amountOf } from '../../api/quantity.ts';
-import { builtIn, builtInName, restricted } from '../built-in.ts';
+import { builtIn, builtInName, memoryProblems, restricted } from '../built-in.ts';
 import type { Definition, Engine } from '../engine.ts';
 import { METRICS_ACCOUNT } from './accounts.ts';
 import { INTERNAL_ACCOUNT } from './connections.ts';
@@ -158,19 +157,14 @@ export function serverEngine(flavour: Flavour, mode: Mode): Omit<Engine, 'connec
     // Sentinel and the cluster's redirections send clients to pods' addresses.
     tls: { reloads: true, namesPodAddresses: true, allOrNone: true },
     client: (words) => clientOf(flavour, words),
-    check: ({ resources, env = [] }) => {
-      const limit = resources?.limits?.memory ?? LEAST_MEMORY;
-      return [
-        ...(amountOf(limit) < amountOf(LEAST_MEMORY)
-          ? [`resources.limits.memory: ${limit} is too little for ${flavour.title}; give it at least ${LEAST_MEMORY}`]
-          : []),
-        ...(env.some(({ name }) => name === CUSTOM_NAME)
-          ? [
-              `env: ${CUSTOM_NAME} is not supported; remove it, and have clients ask Sentinel for CLUSTER-COMPONENT, the component's full name`,
-            ]
-          : []),
-      ];
-    },
+    check: (pod) => [
+      ...memoryProblems(pod, flavour.title, LEAST_MEMORY),
+      ...(pod.env?.some(({ name }) => name === CUSTOM_NAME)
+        ? [
+            `env: ${CUSTOM_NAME} is not supported; remove it, and have clients ask Sentinel for CLUSTER-COMPONENT, the component's full name`,
+          ]
+        : []),
+    ],
   };
 }
 

@@ -1,7 +1,7 @@
 // What is asked of every data server, whether it is sharded or not.
 import type { Group, Report } from '../engine.ts';
 import { readUsers, type Users } from './accounts.ts';
-import { type Connection, parseInfo } from './connection.ts';
+import { type Connection, type Info, parseInfo } from './connection.ts';
 import { type Readings, readSettings, trackedOf } from './settings.ts';
 
 export interface ServerReport extends Report {
@@ -20,7 +20,7 @@ export async function askServer(
   group: Group,
   own: readonly string[],
   signal: AbortSignal,
-): Promise<{ info: ReadonlyMap<string, string>; report: Omit<ServerReport, 'steady'> }> {
+): Promise<{ info: Info; report: Omit<ServerReport, 'steady'> }> {
   const [info, settings, users] = await Promise.all([
     connection.call(['INFO'], signal).then(parseInfo),
     readSettings(connection, [...new Set([...trackedOf(group), ...own])], signal),
@@ -28,3 +28,9 @@ export async function askServer(
   ]);
   return { info, report: { loading: info.get('loading') !== '0', settings, users } };
 }
+
+/** Whether a replica has every write that its primary had when that was asked. */
+export const hasCaughtUp = (replica: Info, primary: Info): boolean =>
+  replica.get('master_link_status') === 'up' &&
+  replica.get('master_replid') === primary.get('master_replid') &&
+  Number(replica.get('slave_repl_offset')) >= Number(primary.get('master_repl_offset'));

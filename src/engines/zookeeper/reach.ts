@@ -2,7 +2,7 @@
 import type { Duplex } from 'node:stream';
 import type { Pod } from '../../api/core.ts';
 import type { Group, Link, Member } from '../engine.ts';
-import { hasCertificate, hasLoaded, secure } from '../tls.ts';
+import { dialMember, hasCertificate, hasLoaded } from '../tls.ts';
 import { PORT } from './servers.ts';
 import { Session } from './session.ts';
 
@@ -13,13 +13,9 @@ export interface Route extends Pick<Link, 'dial'> {
   readonly securePort: number;
 }
 
-export async function reach({ dial, securePort }: Route, group: Group, pod: Pod, signal: AbortSignal): Promise<Duplex> {
-  if (!hasCertificate(pod)) return dial(pod, PORT.client, signal);
-  const certificate = group.certificates?.server;
-  const host = group.members.find(({ name }) => name === pod.metadata.name)?.host;
-  // A port that serves TLS may take plaintext too, and the admin's password must never go that way.
-  if (!certificate || !host) throw new Error(`${pod.metadata.name} serves TLS, and its certificate is not at hand`);
-  return secure(await dial(pod, securePort, signal), certificate, host, signal);
+/** A port that serves TLS may take plaintext too. The admin's password never goes that way, as there is no falling back. */
+export function reach({ dial, securePort }: Route, group: Group, pod: Pod, signal: AbortSignal): Promise<Duplex> {
+  return dialMember(dial, group, pod, hasCertificate(pod) ? securePort : PORT.client, signal);
 }
 
 /** Ending the session is an ordinary write, so whatever `use` changed is known to be in force afterwards. */

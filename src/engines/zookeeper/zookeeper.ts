@@ -1,5 +1,6 @@
 // ZooKeeper 3.8 and 3.9, on the official image.
 import { amountOf } from '../../api/quantity.ts';
+import { memoryProblems } from '../built-in.ts';
 import type { Engine, Group } from '../engine.ts';
 import { archivist } from './backup.ts';
 import { CONFIG, definitions, file } from './definitions.ts';
@@ -67,9 +68,7 @@ export const zookeeper: Engine = {
     ...(claims.includes('snapshot-log') && !claims.includes('data')
       ? ['volumeClaimTemplates: a transaction log is of no use without its snapshots; add a template named "data"']
       : []),
-    ...(amountOf(resources?.limits?.memory ?? '1Gi') < 256 * MIB
-      ? [`resources.limits.memory: ${resources?.limits?.memory} is too little for ZooKeeper; give it at least 256Mi`]
-      : []),
+    ...memoryProblems({ resources, claims }, 'ZooKeeper', '256Mi'),
   ],
   connect,
   client: (words) => ['env', ...CLIENT_SETTINGS, 'bash', '-c', LOCAL_CLIENT, 'bash', ...words],

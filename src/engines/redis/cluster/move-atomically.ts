@@ -1,7 +1,7 @@
 // Moves slots by the servers' own atomic migration: a snapshot, then the writes since, then one switch of owner.
 // Whatever interrupts it, the slots stay whole with their old owner.
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Connection, parsePairs, ServerError } from '../connection.ts';
+import { type Connection, type Info, parsePairs, ServerError } from '../connection.ts';
 import type { Flavour } from '../flavours.ts';
 import { countKeys, type End } from './move-keys.ts';
 import { awaitCopy, checkRoom, type Receiver } from './receiver.ts';
@@ -12,7 +12,7 @@ import { type Range, rangesOf, slotsIn } from './slots.ts';
 const SLOTS_PER_JOB = 2048;
 const POLL_MS = 20;
 
-export function methodOf(flavour: Flavour, info: ReadonlyMap<string, string>): Method {
+export function methodOf(flavour: Flavour, info: Info): Method {
   // FalkorDB's module is not told of an atomic migration, and keeps state of its own beside each key.
   if (flavour.name === 'falkordb') return 'keys';
   const valkey = info.get('valkey_version');

@@ -1,6 +1,6 @@
 // Asks one node how it is. Its table grows with the cluster, so that is read only when there is a reason to.
 import type { Group } from '../../engine.ts';
-import { type Connection, parseInfo } from '../connection.ts';
+import { type Connection, type Info, parseInfo } from '../connection.ts';
 import { type Flavour, PORT } from '../flavours.ts';
 import { parseNote, type Position } from '../replication/position.ts';
 import { askServer, type ServerReport } from '../server.ts';
@@ -9,7 +9,6 @@ import { methodOf, readJobs } from './move-atomically.ts';
 import { type Knowledge, knowledgeOf, type NodeReport, reportOf } from './report.ts';
 
 export type ShardReport = NodeReport & ServerReport;
-type Info = ReadonlyMap<string, string>;
 
 /**
  * Some changes, such as a slot opened by hand, show only in the table. So it is kept for about this long for each node

@@ -1,6 +1,7 @@
 // Checks that a shard can keep what it is sent: that it has the memory, and that a replica has a copy.
 import { parseInfo } from '../connection.ts';
 import { holdsWithin } from '../poll.ts';
+import { hasCaughtUp } from '../server.ts';
 import type { End } from './move-keys.ts';
 
 /** A shard's primary, with the replicas that are in step. There are none only if the shard is meant to have none. */
@@ -39,10 +40,7 @@ export async function awaitCopy(to: Receiver, signal: AbortSignal): Promise<void
   const primary = await infoOf(to, 'replication', signal);
   const hasAll = (replica: End) =>
     infoOf(replica, 'replication', signal).then(
-      (info) =>
-        info.get('master_link_status') === 'up' &&
-        info.get('master_replid') === primary.get('master_replid') &&
-        Number(info.get('slave_repl_offset')) >= Number(primary.get('master_repl_offset')),
+      (info) => hasCaughtUp(info, primary),
       () => false,
     );
   if (await holdsWithin(COPY_MS, async () => (await Promise.all(to.replicas.map(hasAll))).includes(true))) return;

@@ -1,5 +1,6 @@
 // Carries out the plans for a whole cluster's slots.
 import { setTimeout as delay } from 'node:timers/promises';
+import { allOf } from '../../../kube/together.ts';
 import type { Link, Move } from '../../engine.ts';
 import type { Sharder } from '../../sharder.ts';
 import type { Command } from '../connection.ts';
@@ -106,13 +107,10 @@ export function shard(flavour: Flavour, dial: Link['dial'], warn: (message: stri
         return step(
           describeMoves([action.transfer]),
           (reach, signal) =>
-            everyOne(
-              [
-                transfer(action.transfer, true, reach, signal),
-                action.meanwhile && introduce(action.meanwhile, reach, signal),
-              ],
-              async (work) => work,
-            ),
+            allOf([
+              transfer(action.transfer, true, reach, signal),
+              ...(action.meanwhile ? [introduce(action.meanwhile, reach, signal)] : []),
+            ]),
           action.transfer.from,
         );
       case 'close':
@@ -152,10 +150,7 @@ export function shard(flavour: Flavour, dial: Link['dial'], warn: (message: stri
 }
 
 /** One failure neither cuts the others short nor ends the step while they run. */
-async function everyOne<T>(items: readonly T[], work: (item: T) => Promise<unknown>): Promise<void> {
-  const failure = (await Promise.allSettled(items.map(work))).find((result) => result.status === 'rejected');
-  if (failure) throw failure.reason;
-}
+const everyOne = <T>(items: readonly T[], work: (item: T) => Promise<unknown>): Promise<void> => allOf(items.map(work));
 
 async function amend({ connection }: End, roster: Roster, signal: AbortSignal): Promise<void> {
   const { meet, forget } = amendmentsOf(await readTable(connection, signal), roster);
