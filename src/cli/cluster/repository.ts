@@ -9,7 +9,7 @@ import { formatBytes } from '../../backup/progress.ts';
 import { keyIn } from '../../backup/shelf.ts';
 import type { Line, Summary } from '../../backup/task.ts';
 import { Job, jobOf } from '../../controllers/backup/job.ts';
-import { chooseRepository, locate } from '../../controllers/backup/repositories.ts';
+import { chooseRepository, locate } from '../../controllers/backup/locate.ts';
 import { linesIn } from '../../controllers/backup/tasks.ts';
 import { ownedBy } from '../../controllers/store.ts';
 import type { ListFlags } from '../flags.ts';

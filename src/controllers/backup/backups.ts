@@ -5,14 +5,13 @@ import { backupSchema } from '../../api/backups.ts';
 import { keyOf, refOf } from '../../api/kind.ts';
 import { Backup } from '../../api/kinds.ts';
 import { checkSpec, summarise } from '../../api/problems.ts';
-import { isApiError } from '../../kube/errors.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import { update } from './backup-status.ts';
 import { importBackup } from './importing.ts';
+import { fail, failOnRefusal, type Obstacle, verdictOn } from './obstacle.ts';
 import { remove } from './removal.ts';
 import { take } from './taking.ts';
-import { fail, type Obstacle, verdictOn } from './target.ts';
 import { dropJobs, onTaskChange, POLL_MS } from './tasks.ts';
 
 /** Timers cannot be set much further ahead. */
@@ -46,11 +45,7 @@ async function advance(context: Context, backup: Backup): Promise<Obstacle | voi
   const parsed = checkSpec(backupSchema, backup);
   if (!parsed.ok) return fail(summarise(parsed.problems));
   const { importFrom } = backup.spec;
-  return (importFrom ? importBackup(context, backup, importFrom) : take(context, backup)).catch((error: unknown) => {
-    // Asking again would be refused again.
-    if (!isApiError(error, 400, 403, 413, 422)) throw error;
-    return fail(`The API server refused: ${error.message}`);
-  });
+  return (importFrom ? importBackup(context, backup, importFrom) : take(context, backup)).catch(failOnRefusal);
 }
 
 /** A Backup that waits is New, even if it has run before, and so keeps no shard from moving its data. */

@@ -7,9 +7,9 @@ import { describeProgress } from '../../backup/progress.ts';
 import type { Context } from '../controller.ts';
 import { scopeOf } from '../store.ts';
 import { type Stage, stageOf } from './cluster-terms.ts';
-import { reach } from './repositories.ts';
+import { reach } from './locate.ts';
+import { fail, type Obstacle, waitFor } from './obstacle.ts';
 import { fillingsOf, loadingsOf, type Match, matchOf, type Piece } from './restore-plan.ts';
-import { fail, type Obstacle, waitFor } from './target.ts';
 import { assignmentOf, dropJobs, progressOf, startJob, stateOf } from './tasks.ts';
 
 const JOBS_AT_ONCE = 32;

@@ -7,9 +7,9 @@ import { keyIn } from '../../backup/shelf.ts';
 import type { Context } from '../controller.ts';
 import { isSharedWith } from '../component/inputs/surroundings.ts';
 import { completedStatus, describe, update } from './backup-status.ts';
-import { reach } from './repositories.ts';
+import { reach } from './locate.ts';
+import { fail, type Obstacle, waitFor } from './obstacle.ts';
 import { snapshotOf } from './saved-cluster.ts';
-import { fail, type Obstacle, waitFor } from './target.ts';
 import { assignmentOf, ensureRepositoryClaim, linesOf, startJob, stateOf } from './tasks.ts';
 
 export async function importBackup(

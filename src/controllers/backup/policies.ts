@@ -25,16 +25,20 @@ export const policyController: ControllerFactory = (context, enqueue) => {
     if (labels[LABEL.cluster]) enqueue(keyOf({ namespace, name: labels[LABEL.cluster] ?? '' }));
   };
   store.cache(Cluster).onChange((current, previous) => {
-    if (current?.metadata.generation !== previous?.metadata.generation)
-      enqueue(keyOf((current ?? previous)?.metadata ?? { name: '' }));
+    const cluster = current ?? previous;
+    if (cluster && current?.metadata.generation !== previous?.metadata.generation) enqueue(keyOf(cluster.metadata));
   });
-  store
-    .cache(Component)
-    .onChange((current, previous) => (current && previous) ?? enqueueClusterOf(current ?? previous));
-  store.cache(BackupSchedule).onChange((current, previous) => current ?? enqueueClusterOf(previous));
-  store
-    .cache(BackupPolicy)
-    .onChange((current, previous) => [current ?? previous].forEach((one) => one && enqueue(policyClusterOf(one))));
+  store.cache(Component).onChange((current, previous) => {
+    if (!current || !previous) enqueueClusterOf(current ?? previous);
+  });
+  store.cache(BackupSchedule).onChange((current, previous) => {
+    if (!current) enqueueClusterOf(previous);
+  });
+  store.cache(BackupPolicy).onChange((current, previous) => {
+    const policy = current ?? previous;
+    if (policy) enqueue(policyClusterOf(policy));
+  });
+
   return {
     name: 'backup-policy',
     async reconcile(key) {

@@ -5,6 +5,7 @@ import type { ClaimSpec, Secret } from '../../api/core.ts';
 import type { BackupRepo } from '../../api/kinds.ts';
 import { check, type Checked, checkSpec, choices, invalid, valid } from '../../api/problems.ts';
 import type { BucketSettings } from '../../backup/shelf.ts';
+import { textOf } from '../tls/secrets.ts';
 
 export type Place = BucketSettings | { readonly kind: 'claim'; readonly name: string; readonly spec: ClaimSpec };
 
@@ -94,10 +95,7 @@ function keysOf({ spec: { credential: ref } }: BackupRepo, secret: Secret | unde
   if (!ref) return invalid('spec.credential: is required; name a Secret with accessKeyId and secretAccessKey');
   const subject = `spec.credential: Secret ${ref.namespace}/${ref.name}`;
   if (!secret) return invalid(`${subject} does not exist`);
-  const valueOf = (key: string) =>
-    Buffer.from(secret.data?.[key] ?? '', 'base64')
-      .toString()
-      .trim();
+  const valueOf = (key: string) => textOf(secret, key).trim();
   const [accessKeyId, secretAccessKey] = [valueOf('accessKeyId'), valueOf('secretAccessKey')];
   return accessKeyId && secretAccessKey
     ? valid({ accessKeyId, secretAccessKey, ca: valueOf('ca.crt') || undefined })

@@ -9,7 +9,7 @@ import { keyIn } from '../../backup/shelf.ts';
 import { isApiError } from '../../kube/errors.ts';
 import type { Context, Outcome } from '../controller.ts';
 import { update } from './backup-status.ts';
-import { reach } from './repositories.ts';
+import { reach } from './locate.ts';
 import { assignmentOf, dropJobs, isLost, podsAlive, POLL_MS, startJob, stateOf } from './tasks.ts';
 
 const RETRY_MS = 60_000;

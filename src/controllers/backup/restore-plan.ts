@@ -14,8 +14,8 @@ import { isSharedWith } from '../component/inputs/surroundings.ts';
 import { scopeOf } from '../store.ts';
 import { type Archived, archivedOf, contactOf, doorsOf, holdersOf } from './holders.ts';
 import { directoriesOf, type Plan } from './job.ts';
+import { fail, type Obstacle, waitFor } from './obstacle.ts';
 import { claimsOf, placementOf, userOf } from './save-plan.ts';
-import { fail, type Obstacle, waitFor } from './target.ts';
 
 export interface Match {
   readonly kind: 'match';

@@ -7,7 +7,6 @@ import { keyOf, refOf } from '../../api/kind.ts';
 import { Cluster, Restore } from '../../api/kinds.ts';
 import { clusterLabels } from '../../api/labels.ts';
 import { checkSpec, summarise } from '../../api/problems.ts';
-import { isApiError } from '../../kube/errors.ts';
 import { timestamp } from '../conditions.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import { isOwnedBy, ownedBy, type Store } from '../store.ts';
@@ -15,14 +14,17 @@ import { durationOf } from './backup-status.ts';
 import { type Stage, stageMark, stageOf } from './cluster-terms.ts';
 import { advance } from './filling.ts';
 import { isGoing } from './holders.ts';
-import { fail, type Obstacle, verdictOn } from './target.ts';
+import { failOnRefusal, type Obstacle, verdictOn } from './obstacle.ts';
 import { dropJobs, onTaskChange, podsAlive, POLL_MS } from './tasks.ts';
 
 type Status = NonNullable<Restore['status']>;
 
 export const restoreController: ControllerFactory = (context, enqueue) => {
   const { store } = context;
-  store.cache(Restore).onChange((current, previous) => enqueue(keyOf((current ?? previous)?.metadata ?? { name: '' })));
+  store.cache(Restore).onChange((current, previous) => {
+    const restore = current ?? previous;
+    if (restore) enqueue(keyOf(restore.metadata));
+  });
   store.cache(Cluster).onChange((cluster) => {
     if (cluster && (cluster.spec.restore || stageOf(cluster)))
       enqueue(keyOf({ ...cluster.metadata, name: restoreName(cluster.metadata.name) }));
@@ -64,10 +66,7 @@ async function reconcile(context: Context, key: string): Promise<Outcome> {
   if (stage === 'done') return report(context, restore, { phase: 'Completed', message: undefined });
   if (!stage) return mark(store, cluster, 'filling');
 
-  const news = await advance(context, restore, cluster).catch((error: unknown) => {
-    if (!isApiError(error, 400, 403, 413, 422)) throw error;
-    return fail(`The API server refused: ${error.message}`);
-  });
+  const news = await advance(context, restore, cluster).catch(failOnRefusal);
   await report(
     context,
     restore,

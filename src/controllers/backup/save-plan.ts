@@ -11,9 +11,10 @@ import { resolveComponent, type Resolved } from '../component/resolve.ts';
 import type { Context } from '../controller.ts';
 import { type Archived, contactOf, doorsOf, holdersOf, isAtRest } from './holders.ts';
 import { directoriesOf, type Plan } from './job.ts';
+import { fail, type Obstacle, waitFor } from './obstacle.ts';
 import type { Place } from './providers.ts';
 import { type Running, savedSpecOf } from './saved-cluster.ts';
-import { fail, type Obstacle, type Target, waitFor } from './target.ts';
+import type { Target } from './target.ts';
 
 /** Twice the time that emptying a shard may take. */
 const MOVE_PATIENCE_MS = 2 * 3_600_000;

@@ -31,12 +31,9 @@ export const scheduleController: ControllerFactory = (context, enqueue) => {
     const { namespace, name } = (current ?? previous)?.metadata ?? {};
     enqueueFollowersOf(namespace, name);
   });
-  store
-    .cache(Backup)
-    .onChange(
-      (current) =>
-        current && isFinished(current) && enqueueFollowersOf(current.metadata.namespace, current.spec.backupPolicyName),
-    );
+  store.cache(Backup).onChange((current) => {
+    if (current && isFinished(current)) enqueueFollowersOf(current.metadata.namespace, current.spec.backupPolicyName);
+  });
   return {
     name: 'backup-schedule',
     async reconcile(key) {

@@ -6,12 +6,13 @@ import { timestamp } from '../conditions.ts';
 import type { Context } from '../controller.ts';
 import { completedStatus, describe, runningStatus, update } from './backup-status.ts';
 import { archivedOf, holdersOf, isGoing } from './holders.ts';
+import { reach } from './locate.ts';
 import { noBackups, notOffered } from './methods.ts';
+import { fail, type Obstacle, waitFor } from './obstacle.ts';
 import { policyName } from './policies.ts';
-import { reach } from './repositories.ts';
 import { contentsOf, obstacleTo, planSave } from './save-plan.ts';
 import { snapshotOf } from './saved-cluster.ts';
-import { fail, type Obstacle, type Target, targetOf, waitFor } from './target.ts';
+import { type Target, targetOf } from './target.ts';
 import { type Assignment, assignmentOf, ensureRepositoryClaim, startJob, stateOf } from './tasks.ts';
 
 export async function take(context: Context, backup: Backup): Promise<Obstacle | void> {

@@ -3,7 +3,7 @@ import type { Pod } from '../../api/core.ts';
 import type { Backup } from '../../api/kinds.ts';
 import type { Store } from '../store.ts';
 import type { Job } from './job.ts';
-import { verdictOn, waitFor } from './target.ts';
+import { verdictOn, waitFor } from './obstacle.ts';
 import { stateOf } from './tasks.ts';
 
 const NOW = Date.now();

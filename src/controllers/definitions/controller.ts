@@ -48,9 +48,10 @@ export const definitionController: ControllerFactory = ({ store }, enqueue) => {
   // For the same reason, another version's are looked at once, and only those that were there at the start.
   let inherited: Set<string> | undefined;
   for (const kind of DEFINITION_KINDS)
-    store
-      .cache(kind)
-      .onChange((current, previous) => [current ?? previous].forEach((one) => one && enqueue(keyOf(one))));
+    store.cache(kind).onChange((current, previous) => {
+      const definition = current ?? previous;
+      if (definition) enqueue(keyOf(definition));
+    });
 
   return {
     name: 'definition',

@@ -36,11 +36,13 @@ export const znodeController: ControllerFactory = (context, enqueue) => {
     if (previous?.status?.held && !same(previous.status.held, current?.status?.held))
       wake(previous.status.held.cluster);
   });
-  store
-    .cache(ZookeeperCluster)
-    .onChange((current, previous) => [current ?? previous].forEach((one) => one && wake(keyOf(one.metadata))));
+  store.cache(ZookeeperCluster).onChange((current, previous) => {
+    const zookeeper = current ?? previous;
+    if (zookeeper) wake(keyOf(zookeeper.metadata));
+  });
   store.cache(ConfigMap).onChange((current, previous) => {
-    const znode = [current ?? previous].map((one) => one && znodes.get(one.metadata))[0];
+    const discovery = current ?? previous;
+    const znode = discovery && znodes.get(discovery.metadata);
     if (znode) enqueue(keyOf(znode.metadata));
   });
 
