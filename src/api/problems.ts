@@ -60,6 +60,12 @@ export function summarise(problems: readonly string[]): string {
   return [...problems.slice(0, 5).map((problem) => problem.slice(0, 600)), ...more].join('. ');
 }
 
+/** For a caller that has no status to put problems in. */
+export function expectValid<T>(checked: Checked<T>): T {
+  if (!checked.ok) throw new Error(summarise(checked.problems));
+  return checked.value;
+}
+
 export function messageOf(error: unknown): string {
   // A host with several addresses fails with one error for each, and no message of its own.
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');

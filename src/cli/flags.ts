@@ -14,6 +14,11 @@ export interface ListFlags extends TargetFlags {
   readonly showLabels?: boolean;
 }
 
+export interface DescribeFlags extends TargetFlags {
+  readonly watch?: boolean;
+  readonly output?: 'json' | 'yaml';
+}
+
 export interface WriteFlags extends TargetFlags {
   readonly dryRun?: 'none' | 'client' | 'server';
   readonly output?: 'json' | 'yaml' | 'name';
@@ -71,6 +76,25 @@ export function names(list: string, earlier: readonly string[] = []): string[] {
   const given = list.split(',').map((name) => name.trim());
   if (given.includes('')) throw new InvalidArgumentError('Give one or more names, separated by commas.');
   return [...new Set([...earlier, ...given])];
+}
+
+export function labels(list: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const pairs = names(list).map((pair) => pair.split('='));
+  if (pairs.some((pair) => pair.length !== 2 || !pair[0]))
+    throw new InvalidArgumentError('Write each label as KEY=VALUE.');
+  return { ...earlier, ...Object.fromEntries(pairs) };
+}
+
+/** A comma starts a new assignment only where `KEY=` follows it, so that a value can be a list. */
+export function assignments(list: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const given = new Map(Object.entries(earlier));
+  for (const assignment of list.split(/,\s*(?=[\w.-]+=)/)) {
+    const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
+    if (key === undefined) throw new InvalidArgumentError('Write KEY=VALUE.');
+    if (given.has(key)) throw new InvalidArgumentError(`${key} is given twice.`);
+    given.set(key, value);
+  }
+  return Object.fromEntries(given);
 }
 
 export function wholeNumber(text: string): number {

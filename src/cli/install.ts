@@ -1,5 +1,6 @@
 // The flags of `keelson install` and `keelson uninstall`.
 import type { Command } from 'commander';
+import { repeated } from './flags.ts';
 import type { InstallFlags, ReleaseFlags } from './install-release.ts';
 
 const load = () => import('./install-release.ts');
@@ -18,7 +19,7 @@ export function registerInstall(program: Command): void {
     .option('--image <reference>', "the operator's image; needed outside the sandbox, since none is published")
     .option('--watch-namespaces <a,b>', 'confine the operator and its permissions to these namespaces (default: all)')
     .option('--no-stackable', "leave out the CRDs of Stackable's kinds")
-    .option('--set <key=value>', 'set a chart value; repeatable', (pair, all?: string[]) => [...(all ?? []), pair])
+    .option('--set <key=value>', 'set a chart value; repeatable', repeated)
     .action(async (flags: InstallFlags) => (await load()).install(flags));
   releaseCommand(program, 'uninstall', 'remove the operator; CRDs and databases stay').action(
     async (flags: ReleaseFlags) => (await load()).uninstall(flags),

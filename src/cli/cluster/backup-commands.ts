@@ -1,7 +1,7 @@
 // The flags of the commands that take, restore, show and delete backups.
 import { type Command, Option } from 'commander';
-import { dryRunOption, names, outputOption, wholeNumber, withListFlags } from '../flags.ts';
-import type { BackupListFlags, DescribeBackupFlags } from './backup-reports.ts';
+import { type DescribeFlags, dryRunOption, names, outputOption, wholeNumber, withListFlags } from '../flags.ts';
+import type { BackupListFlags } from './backup-reports.ts';
 import type { BackupFlags, DeleteBackupFlags } from './backups.ts';
 import type { RestoreFlags } from './restore.ts';
 
@@ -68,7 +68,7 @@ export function registerBackups(cluster: Command): void {
     .argument('<backup>')
     .option('-w, --watch', 'follow it to its end')
     .addOption(outputOption('json', 'yaml').conflicts('watch'))
-    .action(async (name: string, flags: DescribeBackupFlags) =>
+    .action(async (name: string, flags: DescribeFlags) =>
       (await import('./backup-reports.ts')).describeBackup(name, flags),
     );
 

@@ -1,21 +1,16 @@
 // `keelson cluster list-backups` and `describe-backup`.
 import { keepsData } from '../../api/backup-labels.ts';
 import { Backup } from '../../api/kinds.ts';
-import type { ListFlags, TargetFlags } from '../flags.ts';
+import type { DescribeFlags, ListFlags } from '../flags.ts';
 import { type Listing, printLines, printList, printObject } from '../terminal/print.ts';
 import { ageOf, columns, counted, oneLine } from '../terminal/text.ts';
 import { backedUpCluster, backupProgress, followBackup, sizeOf } from './backup-progress.ts';
-import { isAmong, listInScope, scopeOf } from './list.ts';
+import { isAmong, listInScope, oldestFirst, scopeOf } from './list.ts';
 import { find, openSession } from './session.ts';
 
 export interface BackupListFlags extends ListFlags {
   readonly status?: readonly string[];
   readonly repository?: string;
-}
-
-export interface DescribeBackupFlags extends TargetFlags {
-  readonly watch?: boolean;
-  readonly output?: 'json' | 'yaml';
 }
 
 const BACKUPS: Listing<Backup> = {
@@ -38,15 +33,14 @@ const BACKUPS: Listing<Backup> = {
 export async function listBackups(cluster: string | undefined, flags: BackupListFlags): Promise<void> {
   const session = await openSession(flags);
   if (flags.repository) return (await import('./repository.ts')).listStored(session, flags.repository, cluster, flags);
-  const createdAt = ({ metadata }: Backup) => Date.parse(metadata.creationTimestamp ?? '');
   const backups = (await listInScope(session, Backup, flags))
     .filter((backup) => cluster === undefined || backedUpCluster(backup) === cluster)
     .filter(({ status }) => isAmong(flags.status, status?.phase))
-    .toSorted((a, b) => createdAt(a) - createdAt(b));
+    .toSorted(oldestFirst);
   await printList(backups, BACKUPS, flags, scopeOf(session, flags));
 }
 
-export async function describeBackup(name: string, flags: DescribeBackupFlags): Promise<void> {
+export async function describeBackup(name: string, flags: DescribeFlags): Promise<void> {
   const session = await openSession(flags);
   const backup = await find(session, Backup, name);
   if (flags.output) return printObject(backup, flags.output);

@@ -2,7 +2,7 @@
 import { keepsData } from '../../api/backup-labels.ts';
 import { backupSchema } from '../../api/backups.ts';
 import { Backup, BackupPolicy, BackupRepo } from '../../api/kinds.ts';
-import { check, type Checked, summarise } from '../../api/problems.ts';
+import { check, expectValid } from '../../api/problems.ts';
 import { chooseRepository } from '../../controllers/backup/locate.ts';
 import { orderBackup } from '../../controllers/backup/order.ts';
 import { isApiError } from '../../kube/errors.ts';
@@ -11,7 +11,7 @@ import { type ApprovalFlags, confirm } from '../terminal/confirm.ts';
 import { printCreated, printLines, printObject, resourceName } from '../terminal/print.ts';
 import { oneLine } from '../terminal/text.ts';
 import { backedUpCluster, followBackup } from './backup-progress.ts';
-import { follow, named } from './follow.ts';
+import { untilGone } from './follow.ts';
 import { find, findCluster, listAll, openSession, type Session } from './session.ts';
 
 export interface BackupFlags extends WriteFlags {
@@ -26,11 +26,6 @@ export interface BackupFlags extends WriteFlags {
 export interface DeleteBackupFlags extends WriteFlags, ApprovalFlags {
   readonly name?: readonly string[];
   readonly wait: boolean;
-}
-
-export function expectValid<T>(checked: Checked<T>): T {
-  if (!checked.ok) throw new Error(summarise(checked.problems));
-  return checked.value;
 }
 
 export async function backUp(name: string, flags: BackupFlags): Promise<void> {
@@ -85,7 +80,7 @@ export async function deleteBackups(operands: readonly string[], flags: DeleteBa
   await confirm('Go on?', flags);
   for (const { metadata } of backups) await session.client.delete(Backup, metadata, { uid: metadata.uid });
   for (const backup of backups) {
-    if (flags.wait) await untilGone(session, backup);
+    if (flags.wait) await untilGone(session, Backup, backup, deletionProgress, 'The deletion goes on.');
     printLines([`${resourceName(backup)} ${flags.wait ? 'deleted' : 'is being deleted'}`]);
   }
 }
@@ -99,19 +94,9 @@ function fateOf(backup: Backup, staying: readonly Backup[]): string {
     : 'is deleted from the repository for good, unless another namespace has imported it';
 }
 
-function untilGone(session: Session, { metadata: { name, uid } }: Backup): Promise<void> {
-  return follow(
-    session,
-    (watch) => {
-      const backups = watch(Backup, named(name));
-      return () => {
-        const left = backups().find(({ metadata }) => metadata.uid === uid);
-        const failure = left?.status?.deletionFailureReason;
-        if (failure) throw new Error(`Backup ${name} is still there: ${oneLine(failure)}`);
-        const lines = left ? [`Backup ${name}: ${oneLine(left.status?.message) || 'Deleting'}`] : [];
-        return { picture: lines, news: lines, isOver: !left };
-      };
-    },
-    { stream: process.stderr, farewell: 'The deletion goes on.' },
-  );
+/** Throws if the operator cannot delete its data. */
+function deletionProgress({ metadata: { name }, status }: Backup): string {
+  const failure = status?.deletionFailureReason;
+  if (failure) throw new Error(`Backup ${name} is still there: ${oneLine(failure)}`);
+  return `Backup ${name}: ${oneLine(status?.message) || 'Deleting'}`;
 }

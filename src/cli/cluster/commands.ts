@@ -1,8 +1,11 @@
 // The flags of `keelson cluster`, and of the commands that make, show and remove a Cluster.
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import {
+  assignments,
   booleanOption,
+  type DescribeFlags,
   dryRunOption,
+  labels,
   names,
   outputOption,
   passTargetDown,
@@ -15,11 +18,10 @@ import { bytes, cores } from './amounts.ts';
 import { registerBackups } from './backup-commands.ts';
 import type { CreateFlags } from './create.ts';
 import type { DeleteFlags, UpdateFlags } from './delete.ts';
-import type { DescribeFlags } from './describe.ts';
 import type { ClusterListFlags } from './list.ts';
 import { registerMembers } from './member-commands.ts';
 import { registerOperations } from './operation-commands.ts';
-import { assignments, registerParameters } from './parameter-commands.ts';
+import { registerParameters } from './parameter-commands.ts';
 
 export function registerCluster(program: Command): void {
   const cluster = passTargetDown(program.command('cluster').description('create, inspect and operate databases'));
@@ -116,11 +118,4 @@ function registerLifecycle(cluster: Command): void {
     .option('--no-wait', 'do not wait until it is gone')
     .addOption(dryRunOption())
     .action(async (name: string, flags: DeleteFlags) => (await import('./delete.ts')).deleteCluster(name, flags));
-}
-
-function labels(list: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
-  const pairs = names(list).map((pair) => pair.split('='));
-  if (pairs.some((pair) => pair.length !== 2 || !pair[0]))
-    throw new InvalidArgumentError('Write each label as KEY=VALUE.');
-  return { ...earlier, ...Object.fromEntries(pairs) };
 }

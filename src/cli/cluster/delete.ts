@@ -6,7 +6,7 @@ import { isDryRun, type WriteFlags } from '../flags.ts';
 import { type ApprovalFlags, confirm } from '../terminal/confirm.ts';
 import { printLines, resourceName } from '../terminal/print.ts';
 import { counted } from '../terminal/text.ts';
-import { follow, named } from './follow.ts';
+import { untilGone } from './follow.ts';
 import { partsOf, shortNameOf } from './parts.ts';
 import { headlineOf } from './picture.ts';
 import { clusterSelector, findCluster, madeFor, openSession, type Session } from './session.ts';
@@ -66,27 +66,9 @@ export async function deleteCluster(name: string, flags: DeleteFlags): Promise<v
   if (flags.dryRun !== 'client')
     await session.client.delete(Cluster, cluster.metadata, { uid, dryRun: isDryRun(flags) });
   if (isDryRun(flags)) return printLines([`${resourceName(cluster)} deleted (dry run)`]);
-  if (flags.wait) await untilGone(session, cluster);
+  const farewell = `The deletion goes on. To follow it: ${session.suggest(`describe ${name} --watch`)}`;
+  if (flags.wait) await untilGone(session, Cluster, cluster, headlineOf, farewell);
   printLines([`${resourceName(cluster)} ${flags.wait ? 'deleted' : 'is being deleted'}`]);
-}
-
-function untilGone(session: Session, { metadata: { name, uid } }: Cluster): Promise<void> {
-  return follow(
-    session,
-    (watch) => {
-      const clusters = watch(Cluster, named(name));
-      return () => {
-        const lines = clusters()
-          .filter(({ metadata }) => metadata.uid === uid)
-          .map(headlineOf);
-        return { picture: lines, news: lines, isOver: lines.length === 0 };
-      };
-    },
-    {
-      stream: process.stderr,
-      farewell: `The deletion goes on. To follow it: ${session.suggest(`describe ${name} --watch`)}`,
-    },
-  );
 }
 
 export async function update(name: string, flags: UpdateFlags): Promise<void> {

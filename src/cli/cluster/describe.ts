@@ -5,16 +5,11 @@ import { Cluster, Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { isApiError } from '../../kube/errors.ts';
 import { collectionPath } from '../../kube/paths.ts';
-import type { TargetFlags } from '../flags.ts';
+import type { DescribeFlags } from '../flags.ts';
 import { printLines, printObject } from '../terminal/print.ts';
 import { follow, named, type Watch } from './follow.ts';
 import { type AccountSecret, headlineOf, pictureOf, type Sighting, topologyOf } from './picture.ts';
 import { clusterSelector, findCluster, madeFor, openSession, type Session } from './session.ts';
-
-export interface DescribeFlags extends TargetFlags {
-  readonly watch?: boolean;
-  readonly output?: 'json' | 'yaml';
-}
 
 export async function describe(name: string, flags: DescribeFlags): Promise<void> {
   const session = await openSession(flags);

@@ -89,3 +89,26 @@ export async function follow(
     display.close();
   }
 }
+
+/** Follows a deletion. `lineOf` says how the object stands while it is still there. */
+export function untilGone<T extends KubeObject>(
+  session: Session,
+  kind: Kind<T>,
+  { metadata: { name, uid } }: T,
+  lineOf: (left: T) => string,
+  farewell: string,
+): Promise<void> {
+  return follow(
+    session,
+    (watch) => {
+      const seen = watch(kind, named(name));
+      return () => {
+        const lines = seen()
+          .filter(({ metadata }) => metadata.uid === uid)
+          .map(lineOf);
+        return { picture: lines, news: lines, isOver: lines.length === 0 };
+      };
+    },
+    { stream: process.stderr, farewell },
+  );
+}

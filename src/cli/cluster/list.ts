@@ -21,6 +21,9 @@ type Row = KubeObject & { readonly cells: readonly (string | null)[] };
 export const isAmong = (wanted: readonly string[] | undefined, value?: string | null): boolean =>
   wanted?.some((word) => word.toLowerCase() === value?.toLowerCase()) ?? true;
 
+const createdAt = ({ metadata }: KubeObject): number => Date.parse(metadata.creationTimestamp ?? '');
+export const oldestFirst = (a: KubeObject, b: KubeObject): number => createdAt(a) - createdAt(b);
+
 /** Undefined for all namespaces. */
 export const scopeOf = (session: Session, flags: ListFlags): string | undefined =>
   flags.allNamespaces ? undefined : session.namespace;

@@ -1,9 +1,18 @@
 // The flags of the commands that make an OpsRequest, and of those that look after one.
 import { type Command, Option } from 'commander';
-import { booleanOption, dryRunOption, duration, names, outputOption, wholeNumber, withListFlags } from '../flags.ts';
+import {
+  booleanOption,
+  type DescribeFlags,
+  dryRunOption,
+  duration,
+  names,
+  outputOption,
+  wholeNumber,
+  withListFlags,
+} from '../flags.ts';
 import { bytes, cores } from './amounts.ts';
 import type { OperationFlags } from './operate.ts';
-import type { CancelFlags, DescribeOpsFlags, OpsListFlags } from './requests.ts';
+import type { CancelFlags, OpsListFlags } from './requests.ts';
 import type { Verb, WorkFlags } from './work.ts';
 
 export const componentsOption = (fallback: string): Option =>
@@ -114,7 +123,7 @@ export function registerOperations(cluster: Command): void {
     .argument('<ops>')
     .option('-w, --watch', 'follow it to its end; exits with 1 unless it succeeds')
     .addOption(outputOption('json', 'yaml').conflicts('watch'))
-    .action(async (name: string, flags: DescribeOpsFlags) => (await import('./requests.ts')).describeOps(name, flags));
+    .action(async (name: string, flags: DescribeFlags) => (await import('./requests.ts')).describeOps(name, flags));
   cluster
     .command('cancel-ops')
     .description('cancel an operation, and go back where that is safe')

@@ -1,6 +1,6 @@
 // The flags of the commands that show and change an engine's parameters.
-import { type Command, InvalidArgumentError } from 'commander';
-import { names, outputOption } from '../flags.ts';
+import type { Command } from 'commander';
+import { assignments, names, outputOption } from '../flags.ts';
 import type { ConfigureFlags } from './configure.ts';
 import { componentsOption, withRequestFlags } from './operation-commands.ts';
 import type { DescribeConfigFlags, ExplainFlags } from './parameter-reports.ts';
@@ -43,16 +43,4 @@ export function registerParameters(cluster: Command): void {
     .action(async (name: string, flags: ExplainFlags) =>
       (await import('./parameter-reports.ts')).explainConfig(name, flags),
     );
-}
-
-/** A comma starts a new assignment only where `KEY=` follows it, so that a value can be a list. */
-export function assignments(list: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
-  const given = new Map(Object.entries(earlier));
-  for (const assignment of list.split(/,\s*(?=[\w.-]+=)/)) {
-    const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
-    if (key === undefined) throw new InvalidArgumentError('Write KEY=VALUE.');
-    if (given.has(key)) throw new InvalidArgumentError(`${key} is given twice.`);
-    given.set(key, value);
-  }
-  return Object.fromEntries(given);
 }

@@ -3,7 +3,7 @@ import { readConfig } from '../../config/edit.ts';
 import { didYouMean } from '../../config/suggest.ts';
 import { isStatic } from '../../controllers/component/parameters.ts';
 import type { TargetFlags } from '../flags.ts';
-import { printLines, serialise } from '../terminal/print.ts';
+import { printLines, printValue } from '../terminal/print.ts';
 import { columns, oneLine, paintPhase, section } from '../terminal/text.ts';
 import { instancesOf } from './parts.ts';
 import { openSession } from './session.ts';
@@ -31,7 +31,7 @@ export async function describeConfig(name: string, flags: DescribeConfigFlags): 
   const { all, first } = await read(name, flags);
   if (flags.configFile !== undefined) return void process.stdout.write(first.text);
   const reports = all.map((settings) => reportOf(settings, flags));
-  if (flags.output) process.stdout.write(await serialise(reports, flags.output));
+  if (flags.output) await printValue(reports, flags.output);
   else printLines(apart(reports.map(reportLines)));
 }
 
@@ -101,7 +101,7 @@ export async function explainConfig(name: string, flags: ExplainFlags): Promise<
         offered.map((parameter) => parameter.name),
       )}`,
     );
-  if (output === 'json' || output === 'yaml') return void process.stdout.write(await serialise(shown, output));
+  if (output === 'json' || output === 'yaml') return printValue(shown, output);
   if (param !== undefined) return printLines(apart(shown.map(detailLines)));
 
   const hasChoice = new Set(shown.map(({ component }) => component)).size > 1;

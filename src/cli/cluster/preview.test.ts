@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parameterFilesOf } from '../../controllers/component/parameters.ts';
 import { catalogueOf } from '../../controllers/definitions/catalogue.ts';
 import { zookeeper } from '../../engines/zookeeper/zookeeper.ts';
-import { assignments } from './parameter-commands.ts';
+import { assignments } from '../flags.ts';
 import { changesTo, previewOf } from './preview.ts';
 
 const files = parameterFilesOf(catalogueOf([]).offers.get('zookeeper-keelson'), zookeeper, {

@@ -5,6 +5,7 @@ import { BACKUP_LABEL } from '../../api/backup-labels.ts';
 import { Claim, Pod, Secret } from '../../api/core.ts';
 import { BackupRepo } from '../../api/kinds.ts';
 import { failureOf } from '../../api/pod-state.ts';
+import { expectValid } from '../../api/problems.ts';
 import { formatBytes } from '../../backup/progress.ts';
 import { keyIn } from '../../backup/shelf.ts';
 import type { Line, Summary } from '../../backup/task.ts';
@@ -13,10 +14,10 @@ import { chooseRepository, locate } from '../../controllers/backup/locate.ts';
 import { linesIn } from '../../controllers/backup/tasks.ts';
 import { ownedBy } from '../../controllers/store.ts';
 import type { ListFlags } from '../flags.ts';
-import { printLines, serialise } from '../terminal/print.ts';
+import { printLines, printValue } from '../terminal/print.ts';
 import { columns, oneLine } from '../terminal/text.ts';
-import { expectValid } from './backups.ts';
 import { follow } from './follow.ts';
+import { scopeOf } from './list.ts';
 import { listAll, type Session } from './session.ts';
 
 const DEADLINE_SECONDS = 600;
@@ -26,7 +27,7 @@ const rowOf = ({ namespace, name, contents, size, completedAt, path }: Summary):
   [namespace, name, contents.cluster, contents.engine, formatBytes(size), completedAt, path].map(oneLine);
 
 export async function listStored(session: Session, name: string, cluster: string | undefined, flags: ListFlags) {
-  const lines = await readRepository(session, name, flags.allNamespaces ? undefined : session.namespace);
+  const lines = await readRepository(session, name, scopeOf(session, flags));
   for (const { unreadable } of lines)
     if (unreadable) console.error(oneLine(`${unreadable.path} cannot be restored: ${unreadable.error}`));
   const found = lines
@@ -34,7 +35,7 @@ export async function listStored(session: Session, name: string, cluster: string
     .filter(({ contents }) => cluster === undefined || contents.cluster === cluster)
     .toSorted((a, b) => a.completedAt.localeCompare(b.completedAt));
   const { output, headers, allNamespaces } = flags;
-  if (output === 'json' || output === 'yaml') return void process.stdout.write(await serialise(found, output));
+  if (output === 'json' || output === 'yaml') return printValue(found, output);
   if (output === 'name') return printLines(found.map(({ path }) => oneLine(path)));
   const scope = allNamespaces ? '' : ` of namespace ${session.namespace}; -A lists those of the others`;
   if (found.length === 0) return console.error(`BackupRepo ${name} holds no such backups${scope}.`);

@@ -2,22 +2,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import { OpsRequest } from '../../api/kinds.ts';
 import type { Edit } from '../../api/operations.ts';
-import { isDryRun, type ListFlags, type TargetFlags, type WriteFlags } from '../flags.ts';
+import { type DescribeFlags, isDryRun, type ListFlags, type WriteFlags } from '../flags.ts';
 import { type ApprovalFlags, confirm } from '../terminal/confirm.ts';
 import { type Listing, printLines, printList, printObject, resourceName } from '../terminal/print.ts';
 import { ageOf, columns, oneLine, paintPhase, section } from '../terminal/text.ts';
-import { isAmong, listInScope, scopeOf } from './list.ts';
+import { isAmong, listInScope, oldestFirst, scopeOf } from './list.ts';
 import { durationOf, endingOf, expectEnd, followRequest, progressOf } from './progress.ts';
 import { find, openSession } from './session.ts';
 
 export interface OpsListFlags extends ListFlags {
   readonly type?: readonly string[];
   readonly status?: readonly string[];
-}
-
-export interface DescribeOpsFlags extends TargetFlags {
-  readonly watch?: boolean;
-  readonly output?: 'json' | 'yaml';
 }
 
 export interface CancelFlags extends WriteFlags, ApprovalFlags {
@@ -38,15 +33,14 @@ const REQUESTS: Listing<OpsRequest> = {
 
 export async function listOps(cluster: string | undefined, flags: OpsListFlags): Promise<void> {
   const session = await openSession(flags);
-  const createdAt = ({ metadata }: OpsRequest) => Date.parse(metadata.creationTimestamp ?? '');
   const requests = (await listInScope(session, OpsRequest, flags))
     .filter(({ spec }) => cluster === undefined || spec.clusterName === cluster)
     .filter(({ spec, status }) => isAmong(flags.type, spec.type) && isAmong(flags.status, status?.phase))
-    .toSorted((a, b) => createdAt(a) - createdAt(b));
+    .toSorted(oldestFirst);
   await printList(requests, REQUESTS, flags, scopeOf(session, flags));
 }
 
-export async function describeOps(name: string, flags: DescribeOpsFlags): Promise<void> {
+export async function describeOps(name: string, flags: DescribeFlags): Promise<void> {
   const session = await openSession(flags);
   const request = await find(session, OpsRequest, name);
   if (flags.output) return printObject(request, flags.output);

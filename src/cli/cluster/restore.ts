@@ -2,15 +2,15 @@
 import { RESTORE_PARAMETER, restoreName } from '../../api/backup-labels.ts';
 import { Backup, type Cluster, Restore } from '../../api/kinds.ts';
 import { ANNOTATION } from '../../api/labels.ts';
+import { expectValid } from '../../api/problems.ts';
 import { restoredCluster } from '../../controllers/backup/saved-cluster.ts';
 import { isSharedWith } from '../../controllers/component/inputs/surroundings.ts';
 import { digest } from '../../controllers/digest.ts';
 import { isDryRun, type WriteFlags } from '../flags.ts';
 import { printCreated } from '../terminal/print.ts';
 import { oneLine } from '../terminal/text.ts';
+import { followNew, send } from './arrival.ts';
 import { followBackup } from './backup-progress.ts';
-import { expectValid } from './backups.ts';
-import { send, untilRunning } from './create.ts';
 import { named, type Watch } from './follow.ts';
 import { find, openSession, type Session } from './session.ts';
 
@@ -34,9 +34,7 @@ export async function restore(name: string, flags: RestoreFlags): Promise<void> 
   await printCreated(flags.dryRun === 'client' ? wanted : await send(session, wanted, isDryRun(flags)), flags);
   if (isDryRun(flags)) return;
 
-  const hint = `To follow it: ${session.suggest(`describe ${name} --watch`)}`;
-  if (flags.wait) await untilRunning(session, name, hint, (watch) => watchRestore(watch, name));
-  else if (!flags.output) console.error(hint);
+  await followNew(session, name, flags, (watch) => watchRestore(watch, name));
 }
 
 async function completed(session: Session, name: string, { backupNamespace }: RestoreFlags): Promise<Backup> {

@@ -38,9 +38,13 @@ export async function serialise(value: unknown, format: 'json' | 'yaml'): Promis
   return (await import('./yaml.ts')).toYaml(value);
 }
 
+export async function printValue(value: unknown, format: 'json' | 'yaml'): Promise<void> {
+  process.stdout.write(await serialise(value, format));
+}
+
 export async function printObject(object: KubeObject, format: 'json' | 'yaml' | 'name'): Promise<void> {
   if (format === 'name') return printLines([resourceName(object)]);
-  process.stdout.write(await serialise(withoutManagedFields(object), format));
+  return printValue(withoutManagedFields(object), format);
 }
 
 /** A dry run is for reading what would be sent, so it prints YAML unless told otherwise. */
@@ -57,8 +61,7 @@ export async function printList<T extends KubeObject>(
   { output, headers, showLabels }: ListFlags,
   namespace: string | undefined,
 ): Promise<void> {
-  if (output === 'json' || output === 'yaml')
-    return void process.stdout.write(await serialise(listOfObjects(items), output));
+  if (output === 'json' || output === 'yaml') return printValue(listOfObjects(items), output);
   if (output === 'name') return printLines(items.map(resourceName));
   if (items.length === 0)
     return console.error(`No ${listing.plural} found${namespace ? ` in namespace ${namespace}` : ''}.`);
