@@ -17,7 +17,7 @@ const containersOf = ({ status }: Pod) => [
 ];
 
 /** Why a container that is not running now last stopped, in the server's own last words where it left any. */
-export function crashOf(pod: Pod): string | undefined {
+function crashOf(pod: Pod): string | undefined {
   for (const { state, lastState } of containersOf(pod)) {
     const end = state?.terminated ?? (state?.waiting ? lastState?.terminated : undefined);
     if (!end || end.exitCode === 0) continue;

@@ -14,7 +14,7 @@ export const network = {
   registryPort: 5000,
 } as const;
 
-export const contextName = 'keelson-sandbox';
+const contextName = 'keelson-sandbox';
 export const pauseImage = 'registry.k8s.io/pause:3.10';
 export const registriesDirectory = join(stateDirectory, 'registries');
 const certificatePath = join(stateDirectory, 'certificate.pem');

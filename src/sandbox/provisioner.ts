@@ -12,7 +12,7 @@ import { WorkQueue } from '../kube/queue.ts';
 import { kubeconfigPath, stateDirectory } from './paths.ts';
 
 type PersistentVolume = Model<IPersistentVolume>;
-export const PersistentVolume = defineKind<PersistentVolume>('v1', 'PersistentVolume', 'persistentvolumes', false);
+const PersistentVolume = defineKind<PersistentVolume>('v1', 'PersistentVolume', 'persistentvolumes', false);
 
 const provisioner = 'sandbox.keelson.dev/directory';
 const wantedFrom = 'volume.kubernetes.io/storage-provisioner';

@@ -31,7 +31,7 @@ export function headlineOf({ metadata, status }: Cluster): string {
   return [paintPhase(status.phase), message].filter(Boolean).join(': ');
 }
 
-export function stateOf({ serving }: MemberStatus, { spec }: Component): string {
+function stateOf({ serving }: MemberStatus, { spec }: Component): string {
   if (serving) return 'serving';
   if (spec.stop) return 'stopped';
   return serving === false ? 'not serving' : 'no answer';

@@ -22,7 +22,7 @@ export function resourceName({ apiVersion, kind, metadata }: KubeObject): string
   return `${[kind.toLowerCase(), ...apiVersion.split('/').slice(0, -1)].join('.')}/${metadata.name}`;
 }
 
-export function withoutManagedFields(object: KubeObject): KubeObject {
+function withoutManagedFields(object: KubeObject): KubeObject {
   const { managedFields: _, ...metadata }: Metadata & { managedFields?: unknown } = object.metadata;
   return { ...object, metadata };
 }

@@ -11,7 +11,7 @@ import { isOwnedBy, ownedBy, type Store } from '../store.ts';
 import { type Archived, archivedOf, type Holder, holdersOf, isGoing, labelOf } from './holders.ts';
 import { clusterNameOf, targetOf } from './target.ts';
 
-export const DEFAULT_CRON = '0 18 * * *';
+const DEFAULT_CRON = '0 18 * * *';
 
 export const policyName = ({ metadata }: Cluster, { name }: Holder): string => `${metadata.name}-${name}-backup-policy`;
 

@@ -66,7 +66,7 @@ export function matchOf(context: Context, { spec }: Restore, cluster: Cluster): 
   return misfit ? fail(`${subject} ${misfit}`) : { kind: 'match', cluster, holder, backup, contents };
 }
 
-export function misfitOf(
+function misfitOf(
   { serviceVersion, shards = 1 }: Contents,
   { components, archivist }: Pick<Archived, 'components' | 'archivist'>,
 ) {

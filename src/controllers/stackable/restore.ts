@@ -5,7 +5,7 @@ import { type Checked, invalid, valid } from '../../api/problems.ts';
 import type { ZookeeperCluster } from '../../api/stackable-kinds.ts';
 import { same } from '../digest.ts';
 
-export const RESTORE_FROM = 'keelson.dev/restore-from';
+const RESTORE_FROM = 'keelson.dev/restore-from';
 
 const FIELD = `metadata.annotations.${RESTORE_FROM}`;
 const REFERENCE = /^(?:([a-z0-9-]{1,63})\/)?([a-z0-9.-]{1,253})$/;

@@ -47,7 +47,7 @@ export function templateOf(zookeeper: ZookeeperCluster, group: RoleGroup, inputs
   };
 }
 
-export function claimOf({ config }: RoleGroup): ClaimTemplate {
+function claimOf({ config }: RoleGroup): ClaimTemplate {
   const { capacity: storage, storageClass, selectors } = config.resources.storage.data;
   return {
     name: 'data',

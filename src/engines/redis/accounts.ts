@@ -17,7 +17,7 @@ export type Users = Readonly<Record<string, readonly string[]>>;
 const MARK = '0'.repeat(64);
 
 /** What an added account may do: use all data, but not administer the server. */
-export const DATA_RIGHTS = ['~*', '&*', '+@all', '-@admin'];
+const DATA_RIGHTS = ['~*', '&*', '+@all', '-@admin'];
 
 export async function readUsers(connection: Connection, signal: AbortSignal): Promise<Users> {
   const lines = await connection.call<string[]>(['ACL', 'LIST'], signal);

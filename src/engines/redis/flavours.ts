@@ -27,7 +27,7 @@ export const valkey: Flavour = {
   versions: [...patches('8.0', 0, 1, 9), ...patches('8.1', 0, 3, 8), ...patches('9.0', 0, 4), '9.1.0'],
 };
 
-export const redis: Flavour = {
+const redis: Flavour = {
   name: 'redis',
   title: 'Redis',
   sentinel: 'redis-sentinel',
@@ -48,7 +48,7 @@ export const redis: Flavour = {
   modules: '/usr/local/lib/redis/modules/*.so',
 };
 
-export const falkordb: Flavour = {
+const falkordb: Flavour = {
   name: 'falkordb',
   title: 'FalkorDB',
   sentinel: 'falkordb-sent',

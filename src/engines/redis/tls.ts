@@ -14,7 +14,7 @@ export const TLS_FILES = tlsFilesAt('tls', DIRECTORY);
 /** The exporter's way in, so that it needs neither the key nor a certificate that names localhost. */
 export const SOCKET_MOUNT = { name: 'socket', mountPath: '/keelson/socket' };
 
-export const hasTls = ({ certificates }: Provisions): boolean => certificates?.includes('server') ?? false;
+const hasTls = ({ certificates }: Provisions): boolean => certificates?.includes('server') ?? false;
 
 export const tlsVariables = (pod: Provisions): EnvVar[] =>
   hasTls(pod)

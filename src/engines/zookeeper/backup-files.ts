@@ -8,7 +8,7 @@ const LOG_HEADER_BYTES = 16;
 /** A transaction is its checksum, its length, itself, and this letter. */
 const RECORD = { head: 8 + 4, zxid: 8 + 4 + 12, end: 'B'.charCodeAt(0), longest: 128 * 2 ** 20 };
 
-export function adler32(bytes: Uint8Array, before = 1): number {
+function adler32(bytes: Uint8Array, before = 1): number {
   let [low, high] = [before & 0xffff, before >>> 16];
   for (let index = 0; index < bytes.length;) {
     // The sums stay within 31 bits for this many bytes.

@@ -38,6 +38,16 @@ export async function copyMatching(source: string, names: RegExp, target: string
   await run(['cp', '--archive', ...paths, target]);
 }
 
+/** Copies the shared libraries of a conda environment, but for the sanitizers', to where programs below `home` look. */
+export const copyLibraries = (prefix: string, home: string): Promise<void> =>
+  copyMatching(join(prefix, 'lib'), /^lib(?!\w*san\.).*\.so/, join(home, 'lib'));
+
+export async function copyNode(home: string): Promise<void> {
+  const prefix = await installEnvironment(node);
+  await copyMatching(join(prefix, 'bin'), /^node$/, join(home, 'bin'));
+  await copyLibraries(prefix, home);
+}
+
 export const javaHome = '/opt/java/openjdk';
 
 /** A Java runtime where Temurin has it, with its class data archive and without the development tools. */
@@ -58,11 +68,7 @@ export const javaLayer: Layer = {
 export const nodeLayer: Layer = {
   name: 'node',
   inputs: node.packages,
-  async fill(root) {
-    const prefix = await installEnvironment(node);
-    await copyMatching(join(prefix, 'bin'), /^node$/, join(root, 'usr/local/bin'));
-    await copyMatching(join(prefix, 'lib'), /^lib(?!\w*san\.).*\.so/, join(root, 'usr/local/lib'));
-  },
+  fill: (root) => copyNode(join(root, 'usr/local')),
 };
 
 interface Contents {

@@ -28,7 +28,7 @@ const FIXED = {
   'cluster-allow-replica-migration': 'no',
 };
 
-export const shardingName = ({ name }: Flavour): string => `${name}-cluster`;
+const shardingName = ({ name }: Flavour): string => `${name}-cluster`;
 
 export function clusterEngine(flavour: Flavour): Engine {
   const name = shardingName(flavour);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { run } from '../../programs.ts';
 import { installEnvironment, node } from '../../tools.ts';
 import { type Layer, type Recipe, systemPath } from '../image.ts';
-import { copyMatching, debianLayer, filesLayer } from '../layers.ts';
+import { copyLibraries, copyMatching, copyNode, debianLayer, filesLayer } from '../layers.ts';
 
 /** What conda-forge has of each major version. */
 const BUILDS: Readonly<Record<string, string>> = { 6: '6.0.16', 7: '7.0.34', 8: '8.0.23' };
@@ -19,8 +19,7 @@ function condaLayer(name: string, version: string, programs: RegExp, home: strin
     async fill(root) {
       const prefix = await installEnvironment(environment);
       await copyMatching(join(prefix, 'bin'), programs, join(root, home, 'bin'));
-      if (name === 'mongodb')
-        await copyMatching(join(prefix, 'lib'), /^lib(?!\w*san\.).*\.so/, join(root, home, 'lib'));
+      if (name === 'mongodb') await copyLibraries(prefix, join(root, home));
     },
   };
 }
@@ -30,9 +29,8 @@ const shellLayer: Layer = {
   name: 'mongosh',
   inputs: [SHELL, node.packages],
   async fill(root) {
-    const [prefix, home] = [await installEnvironment(node), join(root, SHELL.home)];
-    await copyMatching(join(prefix, 'bin'), /^node$/, join(home, 'bin'));
-    await copyMatching(join(prefix, 'lib'), /^lib(?!\w*san\.).*\.so/, join(home, 'lib'));
+    const home = join(root, SHELL.home);
+    await copyNode(home);
     await run(['npm', 'install', '--silent', '--ignore-scripts', '--omit=optional', '--prefix', home, SHELL.package]);
   },
 };

@@ -6,7 +6,7 @@ import semver from 'semver';
 import { run } from '../../programs.ts';
 import { installEnvironment } from '../../tools.ts';
 import { type Image, type Layer, type Recipe, systemPath } from '../image.ts';
-import { copyMatching, debianLayer, debootstrap, filesLayer } from '../layers.ts';
+import { copyLibraries, copyMatching, debianLayer, debootstrap, filesLayer } from '../layers.ts';
 
 type Program = 'valkey' | 'redis';
 
@@ -18,7 +18,7 @@ const BUILDS = {
 const FALKORDB = { package: '@falkordblite/linux-x64@8.2.3-falkordb.4.16.3', home: '/var/lib/falkordb' };
 
 /** The version itself, or else the newest of its minor release, or else the next one up. */
-export function nearestBuild(program: Program, tag: string): string {
+function nearestBuild(program: Program, tag: string): string {
   const builds = BUILDS[program];
   const version = semver.coerce(tag)?.version;
   if (!version) throw new Error(`the sandbox has no stand-in for ${program}:${tag}; choose ${builds.join(', ')}`);
@@ -35,7 +35,7 @@ function serverLayer(program: Program, version: string): Layer {
     async fill(root) {
       const prefix = await installEnvironment(environment);
       await copyMatching(join(prefix, 'bin'), /^(valkey|redis)-/, join(root, 'usr/local/bin'));
-      await copyMatching(join(prefix, 'lib'), /^lib(?!\w*san\.).*\.so/, join(root, 'usr/local/lib'));
+      await copyLibraries(prefix, join(root, 'usr/local'));
     },
   };
 }
