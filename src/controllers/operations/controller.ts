@@ -52,6 +52,7 @@ function subscribe(store: Store, enqueue: (key: string) => void): void {
   requests.onChange((current, previous) => {
     const request = current ?? previous;
     if (!request) return;
+    if (previous && previous.metadata.uid !== current?.metadata.uid) operationOf(previous)?.forget?.(previous);
     for (const concerned of [request, ...requests.byIndex('dependency', keyOf(request.metadata))])
       enqueue(clusterKeyOf(concerned));
     for (const name of dependenciesOf(request)) {

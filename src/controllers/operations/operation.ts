@@ -90,6 +90,8 @@ export interface Operation {
   carryOn?(context: Context, scene: Scene): Promise<Pick<Step, 'status' | 'wakeAt'>>;
   /** Stops that work, once the request has ended. */
   callOff?(context: Context, request: OpsRequest): Promise<void>;
+  /** Lets go of what is held in memory for a request that has been deleted. Kubernetes collects what it owned. */
+  forget?(request: OpsRequest): void;
   /** Why the edits have to stay when the request is cancelled. */
   whyNoWayBack?(edits: readonly Edit[]): string | undefined;
 }

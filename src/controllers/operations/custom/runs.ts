@@ -86,16 +86,19 @@ function attemptCommand(store: Store, task: Task, member: Pod, name: string, isR
   );
 }
 
+export function stopCommands({ metadata: { uid } }: OpsRequest): void {
+  commands.get(uid)?.forEach((command) => command.stop());
+  commands.delete(uid);
+}
+
 /**
  * Ends what still runs. Pods that have ended stay, for their logs, until the request is deleted. Those that mount a
  * member's volumes cannot: Kubernetes deletes no claim that a pod names, so a scale-in or a deletion would never end.
  */
 export async function stopRuns(store: Store, request: OpsRequest): Promise<void> {
-  const { uid, namespace } = request.metadata;
-  commands.get(uid)?.forEach((command) => command.stop());
-  commands.delete(uid);
+  stopCommands(request);
   const pods = store
-    .within(Pod, scopeOf(namespace, undefined))
+    .within(Pod, scopeOf(request.metadata.namespace, undefined))
     .filter((pod) => isOwnedBy(pod, request) && (!hasEnded(pod) || pod.metadata.labels?.[BORROWER]));
   await Promise.all(pods.map((pod) => store.delete(Pod, pod)));
 }

@@ -4,7 +4,7 @@ import type { CustomRun } from '../../../api/ops-definition.ts';
 import { type Checked, invalid, summarise, valid } from '../../../api/problems.ts';
 import { entryProblems } from '../custom/check.ts';
 import { opsDefinitionProblems } from '../custom/definition.ts';
-import { advanceRun, stopRuns } from '../custom/runs.ts';
+import { advanceRun, stopCommands, stopRuns } from '../custom/runs.ts';
 import { planEach } from '../edits.ts';
 import type { Item, Operation, Progress, Scene } from '../operation.ts';
 
@@ -65,6 +65,7 @@ export const custom: Operation = {
     return { status: { runs }, wakeAt: scene.now + POLL_MS };
   },
   callOff: ({ store }, request) => stopRuns(store, request),
+  forget: stopCommands,
   whyNoWayBack: () => 'What its actions have done stays done',
 };
 
