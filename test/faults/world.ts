@@ -57,6 +57,8 @@ function trialIn(client, namespace, deletions) {
         .map(({ status }) => status),
     );
   const trial = {
+    client,
+    namespace,
     operator: startOperator(client, namespace),
     requests: requestsFor(client, ref),
     async restart(faults?: Faults) {

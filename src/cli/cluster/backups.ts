@@ -1,7 +1,8 @@
 // `keelson cluster backup` and `delete-backup`.
 import { keepsData } from '../../api/backup-labels.ts';
 import { backupSchema } from '../../api/backups.ts';
-import { Backup, BackupPolicy, BackupRepo } from '../../api/kinds.ts';
+import { Backup, BackupPolicy, BackupRepo, Component } from '../../api/kinds.ts';
+import { LABEL } from '../../api/labels.ts';
 import { check, expectValid } from '../../api/problems.ts';
 import { chooseRepository } from '../../controllers/backup/locate.ts';
 import { orderBackup } from '../../controllers/backup/order.ts';
@@ -31,14 +32,15 @@ export interface DeleteBackupFlags extends WriteFlags, ApprovalFlags {
 export async function backUp(name: string, flags: BackupFlags): Promise<void> {
   const session = await openSession(flags);
   const { client, namespace } = session;
-  const [cluster, policies] = await Promise.all([
+  const [cluster, components, policies] = await Promise.all([
     findCluster(session, name),
+    listAll(client, Component, { namespace, labelSelector: `${LABEL.cluster}=${name}` }),
     listAll(client, BackupPolicy, { namespace }),
   ]);
   const { policy: backupPolicyName, method: backupMethod, retentionPeriod, deletionPolicy } = flags;
   const backupName = flags.name ?? `${name}-${new Date().toISOString().replaceAll(/\D/g, '').slice(0, 14)}`;
   const order = { backupName, backupPolicyName, backupMethod, retentionPeriod, deletionPolicy };
-  const wanted = expectValid(orderBackup(cluster, policies, order));
+  const wanted = expectValid(orderBackup(cluster, components, policies, order));
   expectValid(check(backupSchema, wanted));
   if (flags.dryRun === 'client') return printCreated(wanted, flags);
 

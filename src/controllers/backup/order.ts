@@ -1,16 +1,17 @@
 // The Backup that a user asks for by naming a Cluster, with the policy and the method filled in. Pure.
 import { BACKUP_ANNOTATION } from '../../api/backup-labels.ts';
 import type { BackupRequest } from '../../api/backup-requests.ts';
-import { Backup, type BackupPolicy, type Cluster } from '../../api/kinds.ts';
+import { Backup, type BackupPolicy, type Cluster, type Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { type Checked, choices, invalid, valid } from '../../api/problems.ts';
 import { BACKED_UP } from '../../engines/engines.ts';
-import { notOffered } from './methods.ts';
+import { notOffered, whyNotWhole } from './methods.ts';
 import { clusterNameOf } from './target.ts';
 
 /** `policies` may be all those of the namespace. */
 export function orderBackup(
   cluster: Cluster,
+  components: readonly Component[],
   policies: readonly BackupPolicy[],
   order: BackupRequest & { readonly backupName: string },
 ): Checked<Backup> {
@@ -18,6 +19,8 @@ export function orderBackup(
   const own = policies.filter((policy) => clusterNameOf(policy) === name);
   const policy = choosePolicy(name, own, order.backupPolicyName);
   if (!policy.ok) return policy;
+  const gap = order.backupPolicyName || order.backupMethod ? undefined : whyNotWhole(components);
+  if (gap) return invalid(`${gap}. To back up only another part, name its policy, ${policy.value.metadata.name}`);
   const methods = policy.value.spec.backupMethods.map((method) => method.name);
   const { backupName, backupMethod = methods[0] ?? '', deletionPolicy, retentionPeriod } = order;
   if (!methods.includes(backupMethod)) return invalid(`the method ${notOffered(backupMethod, methods)}`);

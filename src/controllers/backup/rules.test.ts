@@ -1,10 +1,15 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { exampleComponents } from '../../../test/support/built-in-components.ts';
+import { sharedWith } from '../../../test/support/declared.ts';
 import type { Secret } from '../../api/core.ts';
 import { Backup, BackupRepo, type Cluster } from '../../api/kinds.ts';
+import { LABEL } from '../../api/labels.ts';
 import { isLastGood } from './backups.ts';
 import { cronProblem, lastDue } from './cron.ts';
 import { notOffered } from './methods.ts';
+import { orderBackup } from './order.ts';
 import { placeOf } from './providers.ts';
+import { matchOf } from './restore-plan.ts';
 import { savedSpecOf } from './saved-cluster.ts';
 
 function backupOf(name: string, day: number, status: Backup['status'] = {}, metadata = {}): Backup {
@@ -94,4 +99,41 @@ test('a repository follows from its provider, or names what it lacks', () => {
   ];
   const messages = [/ftp is not supported/, /region: is required/, /mountOptions: not supported/, /needs the keys/];
   expect(refusals).toMatchObject(messages.map((message) => ({ problems: [expect.stringMatching(message)] })));
+});
+
+describe('a backup that names only its Cluster', () => {
+  const examples = Map.groupBy(exampleComponents(), ({ cluster }) => cluster);
+  const componentsOf = (name) => examples.get(name).map(({ component }) => component);
+  const addon = (fields) => ({ metadata: { name: 'broker' }, spec: { compDef: 'kafka-1.0.0', ...fields } });
+
+  function problemOf(components, order = {}) {
+    const target = { podSelector: { matchLabels: { [LABEL.cluster]: 'db' } } };
+    const policy = { metadata: { name: 'of-zookeeper' }, spec: { target, backupMethods: [{ name: 'zoocreeper' }] } };
+    return orderBackup({ metadata: { name: 'db' } }, components, [policy], { backupName: 'b', ...order }).problems?.[0];
+  }
+
+  test('is refused if it would hold only the ZooKeeper of an HBase or of an addon', () => {
+    expect(problemOf(componentsOf('hbase'))).toMatch(/\(hbase-\w+\) are not supported.*name its policy, of-zookeeper$/);
+    const withVolumes = addon({ volumeClaimTemplates: [{ name: 'data' }] });
+    expect(problemOf([...componentsOf('zookeeper'), withVolumes])).toContain('backups of broker (kafka-1.0.0) are not');
+  });
+  test('is taken beside Sentinels, routers, config servers and an addon with no volume', () => {
+    for (const name of ['valkey', 'sharded']) expect(problemOf([...componentsOf(name), addon()])).toBeUndefined();
+  });
+  test.each([{ backupPolicyName: 'of-zookeeper' }, { backupMethod: 'zoocreeper' }])(
+    'is of one part with %j',
+    (order) => {
+      expect(problemOf(componentsOf('hbase'), order)).toBeUndefined();
+    },
+  );
+});
+
+test("a Cluster is restored from another namespace's Backup only if that allows it, and learns nothing otherwise", () => {
+  const restore = { spec: { backup: { namespace: 'theirs', name: 'b' } } };
+  const messageWith = (backup) =>
+    matchOf({ store: { get: () => backup } }, restore, { metadata: { namespace: 'mine' } }).message;
+  const failed = (namespaces) => ({ metadata: sharedWith(namespaces), status: { phase: 'Failed' } });
+  expect(messageWith(failed('others'))).toContain('must exist and list "mine"');
+  expect(messageWith(undefined)).toBe(messageWith(failed('others')));
+  expect(messageWith(failed('others, mine'))).toBe('Backup theirs/b is Failed');
 });

@@ -7,7 +7,7 @@ import type { Context } from '../controller.ts';
 import { completedStatus, describe, runningStatus, update } from './backup-status.ts';
 import { archivedOf, holdersOf, isGoing } from './holders.ts';
 import { reach } from './locate.ts';
-import { noBackups, notOffered } from './methods.ts';
+import { noBackups, notOffered, whyNotWhole } from './methods.ts';
 import { fail, type Obstacle, waitFor } from './obstacle.ts';
 import { policyName } from './policies.ts';
 import { contentsOf, obstacleTo, planSave } from './save-plan.ts';
@@ -78,7 +78,7 @@ async function begin(context: Context, backup: Backup, target: Target, task: Ass
   await describe(context, backup, contents, snapshotOf(target.cluster.metadata, clusterSpec));
   await ensureRepositoryClaim(store, backupRepoName, task.namespace, plan);
   await startJob(store, task, job, plan);
-  return update(context, backup, { waitingSince: undefined });
+  return update(context, backup, { contents, waitingSince: undefined });
 }
 
 /** KubeBlocks would have made a policy for an addon or for HBase, so that name gets a better answer than "not found". */
@@ -90,7 +90,7 @@ function whyNoPolicy(context: Context, namespace: string | undefined, name: stri
     if (!holder?.engine || holder.engine.archivist) continue;
     const others = holders.filter(archivedOf).map((one) => policyName(cluster, one));
     return fail(
-      others.length > 0
+      others.length > 0 && !whyNotWhole(holder.components)
         ? `spec.backupPolicyName: ${holder.name} has no backups of its own; ${choices(others)}`
         : noBackups(holder.name, holder.engine.name),
     );

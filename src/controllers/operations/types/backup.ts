@@ -8,11 +8,11 @@ import type { Operation, Progress, Scene } from '../operation.ts';
 
 const nameOf = ({ metadata, spec }: OpsRequest): string => spec.backup?.backupName || metadata.name;
 
-function order({ request, cluster, backupPolicies, backupNamed }: Scene): Checked<Backup> {
+function order({ request, cluster, components, backupPolicies, backupNamed }: Scene): Checked<Backup> {
   const backupName = nameOf(request);
   if (backupNamed(backupName))
     return invalid(`spec.backup.backupName: there is already a Backup ${backupName}; choose another name`);
-  const ordered = orderBackup(cluster, backupPolicies(), { ...request.spec.backup, backupName });
+  const ordered = orderBackup(cluster, components, backupPolicies(), { ...request.spec.backup, backupName });
   return ordered.ok ? valid(madeBy(request, ordered.value)) : invalid(`spec.backup: ${summarise(ordered.problems)}`);
 }
 
