@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as core from '../../src/api/core.ts';
 import * as kinds from '../../src/api/kinds.ts';
+import { createAuthority, issue } from '../../src/controllers/tls/x509.ts';
 import { builtIn } from '../../src/engines/built-in.ts';
 import { collectionPath } from '../../src/kube/paths.ts';
 import { withChartPermissions } from '../support/chart-permissions.ts';
@@ -215,6 +216,30 @@ test('a descriptor in another namespace serves once it and its Secret consent, a
 
   await apply(secret('login', { word: 'rotated' }, { ...there, ...sharedWith('default') }));
   await expect.poll(() => passwordIn('consumer-main-env', 'meta.password')).toBe('rotated');
+});
+
+test.concurrent.for([
+  ['provided', { name: 'UserProvided' }, 'secretRef', 'shared-with', 'signs-for'],
+  ['signed', { name: 'KubeBlocks' }, 'authorityRef', 'signs-for', 'shared-with'],
+] as const)('a certificate is %s by a Secret of another namespace only once that consents', async (row, { expect }) => {
+  const [name, issuer, field, consent, other] = row;
+  const ca = await createAuthority(name, 86_400);
+  const { cert, key } = await issue(ca, { subject: name, names: [name], notAfter: Date.now() + 3_600_000 });
+  const texts = {
+    'ca.crt': ca.cert,
+    ...(field === 'secretRef' ? { 'tls.crt': cert, 'tls.key': key } : { 'ca.key': ca.key }),
+  };
+  const ref = { namespace: 'kube-public', name };
+  const annotated = (word) => secret(name, texts, { ...ref, annotations: { [`keelson.dev/${word}`]: 'default' } });
+  const tls = { volumeName: 'tls', mountPath: '/tls', caFile: 'ca.crt', certFile: 'tls.crt', keyFile: 'tls.key' };
+  const main = { componentDef: name, tls: true, issuer: { ...issuer, [field]: ref } };
+  await apply(annotated(other), definition(name, { tls }), cluster(name, { main }));
+  await expect
+    .poll(() => messageOf(name))
+    .toContain(`must exist and list "default" in its annotation keelson.dev/${consent}`);
+  expect(await podsOf(name)).toEqual([]);
+  await apply(annotated(consent));
+  await expect.poll(() => statusOf(Cluster, name)).toMatchObject({ phase: 'Running' });
 });
 
 describe('an edited definition', () => {

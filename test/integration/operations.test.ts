@@ -142,6 +142,20 @@ test('an expansion that the StorageClass does not allow fails before anything ch
   expect((await cluster.get()).metadata.generation).toBe(1);
 });
 
+test('the same expansion by an edit of the Cluster is refused in its status', async () => {
+  const { metadata } = await client.get(Cluster, { namespace, name: 'rigid' });
+  const claims = await client.list(Claim, { labelSelector: `${LABEL.cluster}=rigid` });
+  for (const claim of claims)
+    await client.patch(Claim, claim.metadata, { status: { phase: 'Bound' } }, { subresource: 'status' });
+  const spec = { storageClassName: 'rigid', resources: { requests: { storage: '2Gi' } } };
+  await client.apply(Cluster, plainCluster('rigid', { volumeClaimTemplates: [{ name: 'data', spec }] }));
+  const status = async () => (await client.get(Cluster, metadata)).status;
+  await expect
+    .poll(status)
+    .toMatchObject({ message: expect.stringMatching(/data-rigid-main-\d cannot be changed.*support resize/) });
+  expect((await status()).conditions).toContainEqual(expect.objectContaining({ type: 'Ready', status: 'False' }));
+});
+
 describe('Expose', () => {
   const expose = (service) => ({
     type: 'Expose',

@@ -62,6 +62,10 @@ describe('hbase-site.xml', () => {
     expect([...files[0].defaultValues.keys()].filter((key) => /stream|wal|rootdir/.test(key))).toEqual([]);
   });
 
+  test('has no default for a dynamic parameter, which a server would be reloaded again and again to be rid of', () => {
+    expect(DYNAMIC.filter((key) => files[0].defaultValues.has(key))).toEqual([]);
+  });
+
   test.each([
     ['zookeeper.session.timeout', 'abc', '"abc" is not allowed'],
     ['zookeeper.session.timeou', '30001', 'did you mean zookeeper.session.timeout'],

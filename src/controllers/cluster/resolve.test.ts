@@ -49,6 +49,17 @@ describe('an invalid Cluster names its field', () => {
     expect(resolveCluster(clusterOf(component), builtIn).problems[0]).toContain(`spec.componentSpecs[0].${problem}`);
   });
 
+  test.each([
+    ['name', { name: '$(id)' }],
+    ['instances[0].name', { instances: [{ name: '$(id)' }] }],
+    ['systemAccounts[0].name', { componentDef: 'valkey-9', systemAccounts: [{ name: '$(id)' }] }],
+    ['volumeClaimTemplates', { volumeClaimTemplates: [claim('$(id)')] }],
+    ['offlineInstances[0]', { offlineInstances: ['$(id)'] }],
+    ['serviceVersion', { serviceVersion: '$(id)' }],
+  ])('a command in %s is refused, and so reaches no script', (field, component) => {
+    expect(resolveCluster(clusterOf(component), builtIn).problems[0]).toContain(`spec.componentSpecs[0].${field}`);
+  });
+
   test('two components cannot name the same pod', () => {
     const componentSpecs = [
       { name: 'a', componentDef: 'zookeeper', instances: [{ name: 'big' }] },

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { cluster, definition, object } from '../../../test/support/declared.ts';
 import { resolveCluster } from '../cluster/resolve.ts';
-import { catalogueOf } from './catalogue.ts';
+import { catalogueOf, matches } from './catalogue.ts';
 import { problemsOf } from './check.ts';
 
 const runtime = { containers: [{ name: 'server' }, { name: 'proxy' }] };
@@ -52,4 +52,8 @@ test.each([
   ],
 ])('an unusable definition names its field: %#', (broken, problem) => {
   expect(problemsOf(broken)[0]).toContain(problem);
+});
+
+test('a reference that would stall a backtracking engine is answered', () => {
+  expect([matches(`${'a'.repeat(62)}-`, '^(a+)+$'), matches('aaa', '^(a+)+$')]).toEqual([false, true]);
 });

@@ -121,6 +121,13 @@ describe('precedence', () => {
     const group = { jvmArgumentOverrides: { add: ['-Da=2'], remove: ['-Db=1'], removeRegex: ['-Da=.', 'Dc'] } };
     expect(made({ role, group }).env.SERVER_JVMFLAGS.split(' ').slice(1)).toEqual(['-Dc=1', '-Da=2']);
   });
+  test('a removeRegex that would stall a backtracking engine is answered', () => {
+    const flag = `-D${'a'.repeat(99)}=1`;
+    const [role, group] = [{ add: [flag] }, { removeRegex: ['-D(a+)+'] }].map((jvmArgumentOverrides) => ({
+      jvmArgumentOverrides,
+    }));
+    expect(made({ role, group }).env.SERVER_JVMFLAGS).toContain(flag);
+  });
   test('a memory limit in podOverrides leaves the heap alone', () => {
     const containers = [{ name: 'zookeeper', resources: { limits: { memory: '2Gi' } } }];
     const { pod, env } = made({ group: { podOverrides: { spec: { containers } } } });

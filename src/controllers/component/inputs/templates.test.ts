@@ -83,6 +83,15 @@ describe('an externalManaged file', () => {
     expect(resolve(withContainer(action), { externalManaged: true }).halt.message).toContain(message);
   });
 
+  test("cannot read the operator's variables or files", () => {
+    const outcomeOf = (action) => resolve(withContainer(action), { externalManaged: true });
+    const reference = 'getEnvByName (dict "env" (list (dict "name" "A" "value" "$(PATH)"))) "A"';
+    for (const action of ['getEnvByName $c "PATH"', reference])
+      expect(JSON.stringify(outcomeOf(action).inputs.files)).not.toContain(process.env.PATH);
+    expect(outcomeOf('.PATH').halt.message).toContain('there is no key "PATH"');
+    expect(outcomeOf('readFile "package.json"').halt.message).toContain('there is no function readFile');
+  });
+
   test('has functions that other files lack', () => {
     expect(resolve(withContainer('1')).halt.message).toContain('there is no function getContainerByName');
   });

@@ -85,6 +85,10 @@ describe('of two primaries', () => {
     const picture = pictureOf(both, { watches: [{ failingOver: true, chosen: server(1) }, {}, {}] });
     expect([picture.leader.name, picture.epoch]).toEqual(['db-1', 2]);
   });
+  test('with the old one and a Sentinel gone, the new one leads, and a restarted replica is sent to it', () => {
+    const picture = pictureOf([undefined, primary(), started(at(5))], { watches: [undefined, newer, newer] });
+    expect([viewOf(picture, 1).role, summary(planRoles(picture))]).toEqual(['primary', 'follow db-2']);
+  });
   test('a Sentinel that is behind does not bring the old one back', () => {
     const group = { memory: { primary: 'db-1', epoch: '2', history: 'now' } };
     expect(pictureOf(both, { group, ...calm }).leader.name).toBe('db-1');
