@@ -1,14 +1,14 @@
 // What `keelson config get` and `keelson config set` do. Each returns the text to print.
-import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { parse as parseYaml } from 'yaml';
+import { messageOf } from '../api/problems.ts';
 import { checkChanges } from '../config/change.ts';
 import { editConfig, type FileFormat, formatNamed, readConfig } from '../config/edit.ts';
 import { ConfigError, quoted } from '../config/error.ts';
-import { checkSize, MAX_SIZE } from '../config/limits.ts';
+import { dataOf, readDocument } from '../config/formats/yaml-documents.ts';
+import { withinStack } from '../config/limits.ts';
 import type { Schema } from '../config/schema.ts';
 import { didYouMean } from '../config/suggest.ts';
+import { readSource } from './manifest-files.ts';
 
 export interface GetOptions {
   readonly format?: string;
@@ -79,19 +79,19 @@ function changesOf(assignments: readonly string[], unset: readonly string[]): Re
 
 async function readSchema(file: string): Promise<Schema> {
   const { loadSchema } = await import('../config/schema.ts');
+  const jsonOf = (text: string) =>
+    withinStack(() => readDocument(text, {}, (document) => document && dataOf(document)));
   return withFile(file, (text) =>
-    loadSchema(/\.cue$/i.test(file) ? { cue: text } : { jsonSchema: parseYaml(text) ?? text }),
+    loadSchema(/\.cue$/i.test(file) ? { cue: text } : { jsonSchema: jsonOf(text) ?? text }),
   );
 }
 
 /** Reads a file and uses its text, and puts the file's name on whatever goes wrong. */
-async function withFile<T>(file: string, use: (text: string) => T): Promise<T> {
+async function withFile<T>(path: string, use: (text: string) => T): Promise<T> {
+  const { file, text } = await readSource(path, true);
   try {
-    const bytes = await buffer(file === '-' ? process.stdin : createReadStream(file, { end: MAX_SIZE }));
-    checkSize('the file', bytes.length);
-    // A lenient decoder would replace the bytes that are not UTF-8, and the printed file would have lost them.
-    return use(new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes));
+    return use(text);
   } catch (error) {
-    throw new ConfigError(`${file}: ${error instanceof Error ? error.message : String(error)}`, { cause: error });
+    throw new ConfigError(`${file}: ${messageOf(error)}`, { cause: error });
   }
 }

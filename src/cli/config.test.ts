@@ -17,6 +17,8 @@ const FILES = {
   'hbase-site.xml': SITE,
   'hbase.cue': '#HBase: {\n  "zookeeper.session.timeout"?: int & >=1000\n  ...\n}\n',
   'hbase.json': '\uFEFF{"properties": {"zookeeper.session.timeout": {"type": "integer", "minimum": 1000}}}',
+  'hbase.yaml': 'properties:\r  zookeeper.session.timeout:\r    type: integer\r',
+  'mac.cue': '// Lines end in CR.\rport?: int\r"zookeeper.session.timeout"?: int\r',
   'my.cnf': '[mysqld]\nport=1\nold=2\n',
   'latin.properties': Buffer.from('a=\xe9\n', 'latin1'),
 };
@@ -30,7 +32,7 @@ function keelson(line, input?) {
   return spawnSync(process.execPath, [main, 'config', ...line.split(' ')], { cwd: directory, encoding: 'utf8', input });
 }
 
-test.each(['hbase.cue', 'hbase.json'])(
+test.each(['hbase.cue', 'hbase.json', 'hbase.yaml', 'mac.cue'])(
   'set changes one value of hbase-site.xml, and %s refuses a bad one',
   (schema) => {
     const set = (value) => keelson(`set hbase-site.xml zookeeper.session.timeout=${value} --schema ${schema}`);

@@ -1,4 +1,4 @@
-// Finds and reads the files that `-f` names.
+// Finds and reads the files that a command is given.
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
@@ -17,10 +17,10 @@ export async function readSources(paths: readonly string[], recursive = false): 
   return sources;
 }
 
-/** `-` is standard input. */
-export async function readSource(path: string): Promise<Source> {
+/** `-` is standard input. With `keepsMark`, a byte-order mark stays in the text. */
+export async function readSource(path: string, keepsMark = false): Promise<Source> {
   const file = path === '-' ? '<stdin>' : path;
-  return { file, text: await naming(file, textOf(path === '-' ? process.stdin : createReadStream(path))) };
+  return { file, text: await naming(file, textOf(path === '-' ? process.stdin : createReadStream(path), keepsMark)) };
 }
 
 async function filesAt(path: string, recursive: boolean): Promise<string[]> {
@@ -36,14 +36,15 @@ async function filesAt(path: string, recursive: boolean): Promise<string[]> {
   return files.toSorted();
 }
 
-async function textOf(stream: AsyncIterable<Buffer>): Promise<string> {
+async function textOf(stream: AsyncIterable<Buffer>, keepsMark: boolean): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
     checkSize('the file', (size += chunk.length));
     chunks.push(chunk);
   }
-  return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+  // A lenient decoder would replace the bytes that are not UTF-8, and an edited file would have lost them.
+  return new TextDecoder('utf-8', { fatal: true, ignoreBOM: keepsMark }).decode(Buffer.concat(chunks));
 }
 
 function naming<T>(file: string, reading: Promise<T>): Promise<T> {

@@ -1,20 +1,8 @@
 // Reads YAML as Kubernetes does, and remembers the line of every field. Pure.
-import {
-  Composer,
-  type CST,
-  type Document,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  Lexer,
-  LineCounter,
-  Parser,
-  type Tags,
-  visit,
-} from 'yaml';
+import { type Document, isMap, isScalar, isSeq, LineCounter, type Tags } from 'yaml';
 import { messageOf } from '../api/problems.ts';
-import { MAX_DEPTH, TOO_DEEP, withinStack } from '../config/limits.ts';
+import { checkSyntax, dataOf, documentsOf, startOf, YamlFault } from '../config/formats/yaml-documents.ts';
+import { withinStack } from '../config/limits.ts';
 import type { Source } from './manifest-files.ts';
 
 export interface Manifest {
@@ -30,85 +18,40 @@ export interface Parsed {
   readonly errors: readonly string[];
 }
 
-/** In one document. */
-export const MAX_ALIASES = 100;
-
 /** Kubernetes reads YAML 1.1, but leaves dates and times as text. */
 const withoutTimes = (tags: Tags): Tags =>
   tags.filter((tag) => typeof tag === 'string' || (tag.format !== 'TIME' && !tag.tag.endsWith(':timestamp')));
 
-class Fault extends Error {
-  readonly offset: number;
-
-  constructor(offset: number, message: string) {
-    super(message);
-    this.offset = offset;
-  }
-}
-
-export function parseSource({ file, text }: Source): Parsed {
+export function parseSource({ file, text: written }: Source): Parsed {
+  const text = written.replaceAll(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const lineAt = (offset: number) => Math.max(1, lineCounter.linePos(offset).line);
-  // The library's own search for repeated keys takes quadratic time.
-  const options = { version: '1.1', customTags: withoutTimes, uniqueKeys: false } as const;
+  const manifests: Manifest[] = [];
   const errors: string[] = [];
-  const attempt = <T>(offset: number, read: () => T[]): T[] => {
+  function attempt(offset: number, read: () => void): void {
     try {
-      return withinStack(read);
+      withinStack(read);
     } catch (error) {
-      errors.push(`${file}:${lineAt(error instanceof Fault ? error.offset : offset)}: ${messageOf(error)}`);
-      return [];
+      errors.push(`${file}:${lineAt(error instanceof YamlFault ? error.offset : offset)}: ${messageOf(error)}`);
     }
-  };
-  const manifests = attempt(0, () => [...new Composer(options).compose(tokensOf(text, lineCounter))]).flatMap(
-    (document) =>
-      attempt(startOf(document.contents), () =>
-        objectsIn(valueOf(document)).map(({ path, value }) => ({
-          file,
-          value,
-          lineOf: (problem: string) => lineAt(offsetOf(document.contents, path + problem)),
-        })),
-      ),
-  );
+  }
+  function readObjects(document: Document): void {
+    checkSyntax(text, document);
+    const { contents } = document;
+    for (const { path, value } of objectsIn(valueOf(document)))
+      manifests.push({ file, value, lineOf: (problem) => lineAt(offsetOf(contents, path + problem)) });
+  }
+  attempt(0, () => {
+    for (const document of documentsOf(text, { version: '1.1', customTags: withoutTimes, lineCounter }))
+      attempt(startOf(document.contents), () => readObjects(document));
+  });
   return { manifests, errors };
 }
 
-/** Stops at the first level that is too deep, where the library would read on to the end. */
-function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
-  lines.addNewLine(0);
-  // YAML allows a lone CR as a line end, and the library does not.
-  for (const lexeme of new Lexer().lex(text.replaceAll(/\r\n?/g, '\n'))) {
-    yield* parser.next(lexeme);
-    if (parser.stack.length > MAX_DEPTH) throw new Fault(parser.offset, TOO_DEEP);
-  }
-  yield* parser.end();
-}
-
-const startOf = (node: unknown): number => (isNode(node) && node.range?.[0]) || 0;
-
 function valueOf(document: Document): unknown {
-  const [error] = document.errors;
-  if (error) throw new Fault(error.pos[0], error.message);
-  let aliases = 0;
-  visit(document, {
-    Alias(_, alias) {
-      if (++aliases > MAX_ALIASES) throw new Fault(startOf(alias), `a document may use at most ${MAX_ALIASES} aliases`);
-    },
-    Map(_, { items }) {
-      const seen = new Set<unknown>();
-      for (const { key } of items) {
-        if (!isScalar(key))
-          throw new Fault(startOf(key), 'a key must be text; is this a template that was not rendered?');
-        if (seen.has(key.value)) throw new Fault(startOf(key), `the key "${key.source}" is given twice`);
-        seen.add(key.value);
-      }
-    },
-  });
   // The API server drops a field that is null. In a ZookeeperCluster it keeps these two, where null turns TLS off.
   const kept: unknown[] = document.get('kind') === 'ZookeeperCluster' ? ['tls', 'serverSecretClass'] : [];
-  const reviver = (key: unknown, value: unknown) => value ?? (kept.includes(key) ? null : undefined);
-  return document.toJS({ maxAliasCount: MAX_ALIASES + 1, reviver });
+  return dataOf(document, (key, value) => value ?? (kept.includes(key) ? null : undefined));
 }
 
 /** A document holds one object, none, or the List that `kubectl get -o yaml` prints. */

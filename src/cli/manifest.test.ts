@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { MAX_ALIASES } from '../config/formats/yaml-documents.ts';
 import { judge } from './manifest-check.ts';
-import { MAX_ALIASES, parseSource } from './manifest-parse.ts';
+import { parseSource } from './manifest-parse.ts';
 
 const examples = join(import.meta.dirname, '../../examples');
 const CLUSTER = `apiVersion: apps.kubeblocks.io/v1
@@ -53,6 +54,7 @@ describe('a problem names its line and field', () => {
     ['a misspelt kind', 'Cluster', 'Clutser', 'f:2: kind: there is no kind "Clutser"; did you mean Cluster?'],
     ['an old version of the API', '/v1', '/v1alpha1', 'f:1: apiVersion: apps.kubeblocks.io/v1alpha1 is not served'],
     ['a repeated key', 'replicas: 3', 'replicas: 3\n      replicas: 5', 'f:11: the key "replicas" is given twice'],
+    ['a no-break space', 'kind: Cluster', 'kind:\u00A0Cluster', 'f:2: not valid YAML: this line has a no-break space'],
     ['a template', 'name: zk', 'name: {{ .Name }}', 'f:4: a key must be text'],
   ])('%s', (_, from, to, expected) => {
     expect(problemsIn(CLUSTER.replace(from, to))).toEqual([expect.stringContaining(expected)]);

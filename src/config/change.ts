@@ -1,8 +1,9 @@
 // Judges a set of changes before it touches a file: whether it is allowed, and whether it needs a restart.
+import { withinTime } from './clock.ts';
 import type { FileFormat } from './edit.ts';
 import { withoutIndexes } from './formats/tree.ts';
 import type { Schema } from './schema.ts';
-import { slips, suggest } from './suggest.ts';
+import { folded, slips, suggest } from './suggest.ts';
 
 export interface ChangeRules {
   readonly schema?: Schema;
@@ -25,6 +26,10 @@ const MAX_SEARCHES = 100;
 
 /** One sentence for each change that must not be made; empty if all may. */
 export function checkChanges(changes: Record<string, string | null>, rules: ChangeRules): string[] {
+  return withinTime(() => problemsOf(changes, rules));
+}
+
+function problemsOf(changes: Record<string, string | null>, rules: ChangeRules): string[] {
   const { schema, current, section, format } = rules;
   const exact = format !== undefined && !/^(ini|prop)/.test(format);
   const immutable = new Set(rules.immutable?.map(fold));
@@ -52,7 +57,7 @@ export function checkChanges(changes: Record<string, string | null>, rules: Chan
 }
 
 /** Redis and PostgreSQL ignore case, and MySQL takes `-` for `_`; no such spelling may get round the immutable list. */
-const fold = (key: string): string => withoutIndexes(key).toLowerCase().replaceAll('_', '-');
+const fold = (key: string): string => folded(withoutIndexes(key));
 
 /**
  * An open schema lists only some of an engine's parameters, so an unknown key is legal. It is taken for a typo only

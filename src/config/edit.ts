@@ -11,7 +11,7 @@ import { parseToml } from './formats/toml.ts';
 import { ancestors, isList, withoutIndexes } from './formats/tree.ts';
 import { parseXml } from './formats/xml.ts';
 import { parseYaml } from './formats/yaml.ts';
-import { checkSize, MAX_KEY_LENGTH, withinStack } from './limits.ts';
+import { checkCount, checkSize, MAX_KEY_LENGTH, withinStack } from './limits.ts';
 
 const FORMATS = [
   'xml',
@@ -123,6 +123,7 @@ function spellChanges(document: Document, changes: Record<string, string | null>
   const entries = Object.entries(changes);
   const size = entries.reduce((sum, [key, value]) => sum + key.length + (value?.length ?? 0), 0);
   checkSize('the change', size);
+  checkCount('the change', entries.length, 'keys');
   return new Map(
     entries.map(([key, value]) => {
       if (key === '' || key !== key.trim() || key.length > MAX_KEY_LENGTH || /[\p{Cc}\p{Cs}\uFEFF]/u.test(key)) {

@@ -1,4 +1,5 @@
 // Loads a parameter schema, written in CUE or JSON Schema, and checks single values against it.
+import { withinTime } from './clock.ts';
 import { ConfigError, quoted } from './error.ts';
 import { ancestors, withoutIndexes } from './formats/tree.ts';
 import { checkSize, MAX_KEY_LENGTH, withinStack } from './limits.ts';
@@ -36,7 +37,10 @@ export interface Schema {
 
 /** CUE is preferred where both are given, since JSON Schema has no units. With neither, everything is allowed. */
 export function loadSchema(source: SchemaSource): Schema {
-  const { constraint: root, perSection } = withinStack(() => loadRoot(source));
+  return withinTime(() => schemaOf(withinStack(() => loadRoot(source))));
+}
+
+function schemaOf({ constraint: root, perSection }: Root): Schema {
   const parameters = new Map(listParameters(root, '').map((parameter) => [parameter.name, parameter]));
 
   function find(indexed: string): Member | undefined {
@@ -48,7 +52,7 @@ export function loadSchema(source: SchemaSource): Schema {
     return inSection?.declared ? inSection : member;
   }
 
-  function check(key: string, value: string, exact = false): string | undefined {
+  function problemOf(key: string, value: string, exact: boolean): string | undefined {
     const member = find(key);
     if (!member) return `${key}: the schema has no such parameter${didYouMean(key, parameters.keys())}`;
     if (readingsOf(value, exact, member.unit).some((reading) => accepts(member.constraint, reading))) return undefined;
@@ -56,7 +60,16 @@ export function loadSchema(source: SchemaSource): Schema {
     return `${key}: ${quoted(value)} is not allowed; use ${describe(key, member).allowed}`;
   }
 
-  return { parameters, has: (key) => find(key)?.declared !== undefined, check };
+  function check(key: string, value: string, exact = false): string | undefined {
+    try {
+      return withinTime(() => problemOf(key, value, exact));
+    } catch (error) {
+      if (error instanceof ConfigError) return `${key}: ${error.message}`;
+      throw error;
+    }
+  }
+
+  return { parameters, has: (key) => withinTime(() => find(key))?.declared !== undefined, check };
 }
 
 function loadRoot({ cue, topLevelKey, jsonSchema }: SchemaSource): Root {
@@ -90,7 +103,8 @@ function listParameters(constraint: Constraint, prefix: string): ParameterInfo[]
   const names = new Set(structsOf(constraint).flatMap(({ fields }) => [...fields.keys()]));
   const named = [...names].flatMap((name) => {
     const member = memberOf(constraint, name);
-    if (!member) return [];
+    // No key is so long, and the names below it would each repeat it.
+    if (!member || prefix.length + name.length > MAX_KEY_LENGTH) return [];
     const inner = listParameters(member.constraint, `${prefix}${name}.`);
     return isGroup(member.constraint) ? inner : [describe(prefix + name, member), ...inner];
   });

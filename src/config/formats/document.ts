@@ -1,4 +1,5 @@
 // What each format's parser returns: the settings that it found, and the splices that would change them.
+import { checkCount } from '../limits.ts';
 import type { Splice } from './splice.ts';
 
 export type Entry = readonly [key: string, value: string];
@@ -23,4 +24,10 @@ export interface Document {
   readonly remove: (keys: ReadonlySet<string>) => readonly Splice[];
   /** Spells a change as `settings` would, in a format that has several spellings for it. */
   readonly spell?: (key: string, value: string | null) => readonly [string, string | null];
+}
+
+/** Refuses a file of too many items before any is parsed. `mark` is global, and matches once for each. */
+export function checkItems(text: string, mark: RegExp, items: string, limit?: number): void {
+  mark.lastIndex = 0;
+  for (let count = 1; mark.test(text); count++) checkCount('the file', count, items, limit);
 }

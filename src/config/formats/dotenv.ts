@@ -1,7 +1,7 @@
 // .env files. Values are quoted so that a shell which sources the file expands and runs nothing in them.
 import { ConfigError, errorAt, quoted } from '../error.ts';
 import type { Document } from './document.ts';
-import { type Line, lineDocument } from './lines.ts';
+import { checkLines, type Line, lineDocument } from './lines.ts';
 import { lineEnd, matchAt, replace, skip, type Span, trimSpan } from './splice.ts';
 
 const NAME = /^[A-Za-z_][\w.-]*$/;
@@ -10,6 +10,7 @@ const QUOTED = /'[^']*'|"[^"\\]*(?:\\[^][^"\\]*)*"/y;
 const BLANK = /\s*/y;
 
 export function parseDotenv(text: string): Document {
+  checkLines(text);
   const settings: Line[] = [];
   let start = skip(BLANK, text, 0);
   while (start < text.length) {

@@ -1,8 +1,8 @@
 // INI files such as my.cnf. Engines disagree on escapes, so a value is the text as written, quotes included.
 import { ConfigError, errorAt, quoted } from '../error.ts';
-import { MAX_KEY_LENGTH } from '../limits.ts';
+import { checkKeysSize, MAX_KEY_LENGTH } from '../limits.ts';
 import type { Document, Entry } from './document.ts';
-import { type Line, lineDocument, visibleLines } from './lines.ts';
+import { checkLines, type Line, lineDocument, visibleLines } from './lines.ts';
 import { linesAfter, linesAt, newlineOf, replace, type Span, type Splice, trimSpan } from './splice.ts';
 import { ancestors } from './tree.ts';
 
@@ -10,11 +10,13 @@ const QUOTED = /^(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')/;
 const REMARK = /[ \t][#;]/;
 
 export function parseIni(text: string, only?: string): Document {
+  checkLines(text);
   const settings: Line[] = [];
   /** Where the last line of each section ends. Keys above the first header are in the section ''. */
   const sectionEnds = new Map<string, number>();
   let section = '';
   let separator = '=';
+  let keysSize = 0;
   for (const { content, start, end } of visibleLines(text)) {
     // MySQL's `!include` lines are no more settings than comments are.
     if (/^[#;!]/.test(content)) continue;
@@ -24,6 +26,7 @@ export function parseIni(text: string, only?: string): Document {
       const name = text.slice(start, parts.nameEnd);
       const between = text.slice(parts.nameEnd, parts.value.start);
       const key = only === undefined && section ? `${section}.${name}` : name;
+      checkKeysSize((keysSize += key.length));
       const value = text.slice(parts.value.start, parts.value.end);
       if (value && /^ ?= ?$/.test(between)) separator = between;
       const rewrite = (next: string): Splice[] => [replace(parts.value, (between ? '' : '=') + checked(key, next))];

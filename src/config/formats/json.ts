@@ -2,11 +2,12 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { errorAt } from '../error.ts';
 import { addMembers, removeMembers } from './braces.ts';
-import type { Document } from './document.ts';
+import { checkItems, type Document } from './document.ts';
 import { linesAt, newlineOf, replace, type Span } from './splice.ts';
-import { asLiteral, type Branch, descend, doubleQuoted, emptyOutline, type Path, ROOT, treeDocument } from './tree.ts';
+import { asLiteral, type Branch, doubleQuoted, emptyOutline, type Path, ROOT, treeDocument } from './tree.ts';
 
 export function parseJson(text: string): Document {
+  checkItems(text, /[,[{]/g, 'commas and opening brackets');
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) {
@@ -15,12 +16,12 @@ export function parseJson(text: string): Document {
   }
   if (root && root.type !== 'object') throw errorAt(text, root.offset, 'the top level must be an object');
 
-  const outline = emptyOutline();
+  const outline = emptyOutline(text);
   const newline = newlineOf(text);
 
   function visitObject(object: Node, path: Path): void {
     const members = propertiesOf(object).map(({ name, node, start }) => {
-      const child = descend(path, name, text, start);
+      const child = outline.descend(path, name, start);
       if (node.type === 'object') visitObject(node, child);
       else visitValue(node, child);
       return { key: child.key, name, start, end: spanOf(node).end };
@@ -42,7 +43,7 @@ export function parseJson(text: string): Document {
 
   function compact(node: Node, path: Path): string {
     if (!node.children) return text.slice(node.offset, spanOf(node).end);
-    const inner = node.type === 'property' ? path : descend(path, '', text, node.offset);
+    const inner = node.type === 'property' ? path : outline.descend(path, '', node.offset);
     const parts = node.children.map((child) => compact(child, inner));
     if (node.type === 'property') return parts.join(':');
     return node.type === 'array' ? `[${parts.join(',')}]` : `{${parts.join(',')}}`;

@@ -1,8 +1,10 @@
 // What the formats with one setting to a line have in common.
-import type { Document, Entry, Setting } from './document.ts';
+import { checkItems, type Document, type Entry, type Setting } from './document.ts';
 import { eraseLines, linesAt, newlineOf, type Span } from './splice.ts';
 
 export interface Line extends Setting, Span {}
+
+export const checkLines = (text: string): void => checkItems(text, /[^\r\n]+/g, 'lines');
 
 /** The lines that are not blank, each from its first visible character. */
 export function visibleLines(text: string): (Span & { readonly content: string })[] {

@@ -1,7 +1,7 @@
 // Java properties files, as java.util.Properties reads them.
 import { errorAt } from '../error.ts';
 import type { Document } from './document.ts';
-import { type Line, lineDocument } from './lines.ts';
+import { checkLines, type Line, lineDocument } from './lines.ts';
 import { matchAt, replace, skip } from './splice.ts';
 
 const IGNORED = /[ \t\f\r\n]+|[#!][^\r\n]*/y;
@@ -17,6 +17,7 @@ const ENCODED: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't', '\f':
 
 /** New lines copy the file's separator, unless `fixedSeparator` is the only one that the engine reads. */
 export function parseProperties(text: string, fixedSeparator?: string): Document {
+  checkLines(text);
   const settings: Line[] = [];
   let usualSeparator = '=';
   for (let start = 0; start < text.length;) {

@@ -1,6 +1,6 @@
 // redis.conf, valkey.conf and sentinel.conf: a directive and its arguments on each line.
 import { ConfigError, errorAt, quoted } from '../error.ts';
-import type { Document } from './document.ts';
+import { checkItems, type Document } from './document.ts';
 import { type Line, lineDocument, visibleLines } from './lines.ts';
 import { quoteWord, splitWords } from './redis-words.ts';
 import { eraseLines, replace, type Span } from './splice.ts';
@@ -29,6 +29,7 @@ const LISTS = new Set([
 ]);
 
 export function parseRedis(text: string): Document {
+  checkItems(text, /^#.*|[^ \t\r\n]+/gm, 'words');
   const lists = new Set(LISTS);
   const lines = visibleLines(text).flatMap(({ content, start, end }) => {
     if (content.startsWith('#')) return [];

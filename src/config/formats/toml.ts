@@ -1,13 +1,18 @@
 // TOML files. A new key joins the deepest table on its path, as a dotted key if need be.
 import { type AST, ParseError, parseTOML } from 'toml-eslint-parser';
-import { errorAt } from '../error.ts';
+import { ConfigError, errorAt } from '../error.ts';
+import { TOO_DEEP } from '../limits.ts';
 import { addMembers, type Member, removeMembers } from './braces.ts';
-import type { Document } from './document.ts';
+import { checkItems, type Document } from './document.ts';
 import { eraseLines, indentAt, linesAfter, linesAt, newlineOf, replace, type Span } from './splice.ts';
-import { asLiteral, type Branch, descend, doubleQuoted, emptyOutline, type Path, ROOT, treeDocument } from './tree.ts';
+import { asLiteral, type Branch, doubleQuoted, emptyOutline, type Path, ROOT, treeDocument } from './tree.ts';
+
+/** Fewer than in other formats, since the library's tree takes kilobytes for each. */
+const MAX_ITEMS = 50_000;
 
 export function parseToml(text: string): Document {
-  const outline = emptyOutline();
+  checkItems(text, /[=,.[]/g, 'of the signs = , . and [', MAX_ITEMS);
+  const outline = emptyOutline(text);
   const newline = newlineOf(text);
 
   function visitTable(pairs: readonly AST.TOMLKeyValue[], path: Path, header?: AST.TOMLKey): void {
@@ -25,7 +30,7 @@ export function parseToml(text: string): Document {
   }
 
   function visitPair(pair: AST.TOMLKeyValue, parent: Path): Member {
-    const path = namesOf(pair.key).reduce((above, name) => descend(above, name, text, pair.range[0]), parent);
+    const path = namesOf(pair.key).reduce((above, name) => outline.descend(above, name, pair.range[0]), parent);
     const node = pair.value;
     if (node.type === 'TOMLInlineTable') {
       const braces = { text, newline, open: node.range[0], members: node.body.map((each) => visitPair(each, path)) };
@@ -52,7 +57,7 @@ export function parseToml(text: string): Document {
       const value = scalarText(node);
       return (node.kind === 'string' ? undefined : asLiteral(value)) ?? JSON.stringify(value);
     }
-    const inner = descend(path, '', text, node.range[0]);
+    const inner = outline.descend(path, '', node.range[0]);
     if (node.type === 'TOMLArray') return `[${node.elements.map((element) => asJson(element, inner)).join(',')}]`;
     return `{${node.body.map(({ key, value }) => `${JSON.stringify(namesOf(key).join('.'))}:${asJson(value, inner)}`).join(',')}}`;
   }
@@ -67,7 +72,7 @@ export function parseToml(text: string): Document {
       (above, part) =>
         typeof part === 'number'
           ? { ...above, key: `${above.key}[${part}]` }
-          : descend(above, part, text, table.range[0]),
+          : outline.descend(above, part, table.range[0]),
       ROOT,
     );
     visitTable(table.body, path, table.key);
@@ -79,6 +84,8 @@ function parse(text: string): AST.TOMLProgram {
   try {
     return parseTOML(text);
   } catch (error) {
+    // The library passes each character of a value as an argument, so a long one exhausts the stack as nesting does.
+    if (error instanceof RangeError) throw new ConfigError(`${TOO_DEEP}, or a value past that of 100,000 characters`);
     throw error instanceof ParseError ? errorAt(text, error.index, `not valid TOML: ${error.message}`) : error;
   }
 }

@@ -1,6 +1,6 @@
 // What the nested formats have in common: keys are dotted paths, and a new key goes into the deepest group on its path.
 import { ConfigError, errorAt, quoted } from '../error.ts';
-import { MAX_DEPTH, MAX_KEY_LENGTH, TOO_DEEP } from '../limits.ts';
+import { checkKeysSize, MAX_DEPTH, MAX_KEY_LENGTH, TOO_DEEP } from '../limits.ts';
 import type { Document, Entry, Setting } from './document.ts';
 import type { Splice } from './splice.ts';
 
@@ -26,20 +26,25 @@ export interface Outline {
   readonly settings: Setting[];
   readonly groups: Map<string, Group>;
   readonly removers: Document['remove'][];
+  /** The path of a member that starts at `offset`, if it is within the limits. */
+  readonly descend: (parent: Path, name: string, offset: number) => Path;
 }
 
-export const emptyOutline = (): Outline => ({ settings: [], groups: new Map(), removers: [] });
-
-export function descend(parent: Path, name: string, text: string, offset: number): Path {
-  const key = parent.depth === 0 ? name : `${parent.key}.${name}`;
-  if (parent.depth >= MAX_DEPTH) throw errorAt(text, offset, TOO_DEEP);
-  if (key.length > MAX_KEY_LENGTH) throw errorAt(text, offset, `a key is over ${MAX_KEY_LENGTH} characters`);
-  return { key, depth: parent.depth + 1 };
+export function emptyOutline(text: string): Outline {
+  let keysSize = 0;
+  function descend(parent: Path, name: string, offset: number): Path {
+    const key = parent.depth === 0 ? name : `${parent.key}.${name}`;
+    if (parent.depth >= MAX_DEPTH) throw errorAt(text, offset, TOO_DEEP);
+    if (key.length > MAX_KEY_LENGTH) throw errorAt(text, offset, `a key is over ${MAX_KEY_LENGTH} characters`);
+    checkKeysSize((keysSize += key.length));
+    return { key, depth: parent.depth + 1 };
+  }
+  return { settings: [], groups: new Map(), removers: [], descend };
 }
 
-/** `a.b.c` gives `a.b`, then `a`. */
+/** `a.b.c` gives `a.b`, then `a`. None is deeper than a file can nest. */
 export function ancestors(key: string): string[] {
-  return [...key.matchAll(/\./g)].map(({ index }) => key.slice(0, index)).reverse();
+  return Array.from(key.matchAll(/\./g).take(MAX_DEPTH), ({ index }) => key.slice(0, index)).reverse();
 }
 
 export const withoutIndexes = (key: string): string => key.replaceAll(/\[\d+\]/g, '');
@@ -69,10 +74,12 @@ function sortIntoGroups(
     if (!group) throw holdsValue(key, home);
     const rest = home ? key.slice(home.length + 1) : key;
     if (withoutIndexes(rest) !== rest) throw new ConfigError(`${key}: nothing in the file has that index`);
-    if (rest.split('.').includes('')) throw new ConfigError(`${quoted(key)}: a part of the path is empty`);
+    const names = rest.split('.');
+    if (names.includes('')) throw new ConfigError(`${quoted(key)}: a part of the path is empty`);
+    if (!group.flat && names.length > MAX_DEPTH) throw new ConfigError(`${quoted(key)}: ${TOO_DEEP}`);
     const branch = branches.get(home) ?? new Map<string, string | Branch>();
     branches.set(home, branch);
-    graft(branch, group.flat ? [rest] : rest.split('.'), [key, value]);
+    graft(branch, group.flat ? [rest] : names, [key, value]);
   }
   return branches;
 }

@@ -7,9 +7,9 @@ import {
   XmlError,
 } from '@rgrove/parse-xml';
 import { ConfigError, quoted } from '../error.ts';
-import type { Document } from './document.ts';
+import { checkItems, type Document } from './document.ts';
 import { erase, indentAt, insert, newlineOf, replace, type Splice } from './splice.ts';
-import { type Branch, descend, emptyOutline, type Group, type Path, ROOT, treeDocument } from './tree.ts';
+import { type Branch, emptyOutline, type Group, type Path, ROOT, treeDocument } from './tree.ts';
 import {
   appendChildren,
   attributesOf,
@@ -25,6 +25,7 @@ import { hadoopDocument, isHadoop } from './xml-hadoop.ts';
 const NAME = /^[A-Za-z_][\w:-]*$/;
 
 export function parseXml(text: string): Document {
+  checkItems(text, /<(?!\/)|=\s*["']/g, 'elements and attributes');
   const { root, children } = parse(text);
   if (!root) throw new ConfigError('line 1: the file has no root element');
   const encoding = children.find((node) => node instanceof XmlDeclaration)?.encoding ?? 'UTF-8';
@@ -51,10 +52,10 @@ function parse(text: string): XmlDocument {
 }
 
 function nestedDocument(file: XmlFile, root: XmlElement): Document {
-  const outline = emptyOutline();
+  const outline = emptyOutline(file.text);
 
   function visit(element: XmlElement, path: Path): void {
-    const attributes = attributesOf(file, element, (name) => descend(path, `@${name}`, file.text, element.start).key);
+    const attributes = attributesOf(file, element, (name) => outline.descend(path, `@${name}`, element.start).key);
     const children = childrenOf(element);
     const own = children.length === 0 && element !== root ? textSetting(file, element, path.key) : undefined;
     if (own) outline.settings.push(own);
@@ -64,8 +65,9 @@ function nestedDocument(file: XmlFile, root: XmlElement): Document {
       ...(own && keys.has(path.key) ? [erase(file.text, element)] : []),
       ...attributes.filter(({ key }) => keys.has(key)).map((attribute) => replace(attribute, '')),
     ]);
+    if (children.length === 0) return;
     for (const [name, siblings] of Map.groupBy(children, (child) => child.name)) {
-      const shared = descend(path, name, file.text, element.start);
+      const shared = outline.descend(path, name, element.start);
       if (siblings.length > 1)
         outline.groups.set(shared.key, refusing(`${shared.key} repeats; choose one, such as ${shared.key}[0]`));
       siblings.forEach((child, index) =>
@@ -82,7 +84,7 @@ function nestedDocument(file: XmlFile, root: XmlElement): Document {
   }
 
   outline.groups.set('', refusing(`every key in this file starts with its root element, "${root.name}."`));
-  visit(root, descend(ROOT, root.name, file.text, root.start));
+  visit(root, outline.descend(ROOT, root.name, root.start));
   return treeDocument(outline);
 }
 

@@ -1,17 +1,20 @@
 // YAML files of one document. Scalars are read as written, so 0755 and 64-bit integers are exact; aliases are not expanded.
-import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, parseDocument, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLMap } from 'yaml';
 import { errorAt } from '../error.ts';
-import { TOO_DEEP } from '../limits.ts';
 import { addMembers, type Member, removeMembers } from './braces.ts';
 import type { Document } from './document.ts';
 import { eraseLines, indentAt, insert, linesAfter, linesAt, newlineOf, replace, trimSpan } from './splice.ts';
-import { descend, emptyOutline, isJsonScalar, type Path, ROOT, treeDocument } from './tree.ts';
+import { emptyOutline, isJsonScalar, type Path, ROOT, treeDocument } from './tree.ts';
+import { readDocument } from './yaml-documents.ts';
 import { blockLines, flowMembers, renderScalar } from './yaml-render.ts';
 
 type Item = Pair<ParsedNode, ParsedNode | null>;
 
+/** Fewer than a manifest may have, since the operator reads these files, and an edit reads one three times. */
+const MAX_TOKENS = 400_000;
+
 export function parseYaml(text: string): Document {
-  const outline = emptyOutline();
+  const outline = emptyOutline(text);
   const newline = newlineOf(text);
   const anchors = new Set<string>();
 
@@ -45,7 +48,7 @@ export function parseYaml(text: string): Document {
     const { key, value: node } = item;
     const start = key.range[0];
     if (!isScalar(key)) throw errorAt(text, start, 'a key must be a scalar');
-    const path = descend(parent, textOf(key), text, start);
+    const path = outline.descend(parent, textOf(key), start);
     const introEnd = introEndOf(item);
     const end = endOfItem(item);
     noteAnchor(node);
@@ -86,7 +89,7 @@ export function parseYaml(text: string): Document {
       const isBare = isScalar(node) && node.type === 'PLAIN' && (isJsonScalar(value) || value === 'null');
       return isBare ? value : JSON.stringify(value);
     }
-    const inner = descend(path, '', text, node.range[0]);
+    const inner = outline.descend(path, '', node.range[0]);
     if (isSeq(node)) return `[${node.items.map((item) => asJson(item, inner)).join(',')}]`;
     return `{${node.items.map(({ key, value }) => `${JSON.stringify(textOf(key))}:${asJson(value, inner)}`).join(',')}}`;
   }
@@ -103,28 +106,13 @@ export function parseYaml(text: string): Document {
     return item.value && item.value.range[0] < item.value.range[1] ? endOf(item.value) : introEndOf(item);
   }
 
-  const root = parseRoot(text);
+  const options = { schema: 'failsafe', keepSourceTokens: true };
+  const root = readDocument(text, options, (document) => document?.contents ?? null, MAX_TOKENS);
   noteAnchor(root);
   if (isMap(root)) visitMap(root, ROOT);
   else if (root && root.range[0] < root.range[1]) throw errorAt(text, root.range[0], 'the top level must be a map');
   else outline.groups.set('', { add: (branch) => [linesAt(text, text.length, blockLines(branch, ''), newline)] });
   return treeDocument(outline);
-}
-
-function parseRoot(text: string): ParsedNode | null {
-  // YAML ends a line at a lone CR and the library does not. One character for another keeps the offsets true.
-  const withLineFeeds = text.replaceAll(/\r(?!\n)/g, '\n');
-  // The library's check for repeated keys is quadratic, and they are to survive in any case.
-  const options = { schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true, prettyErrors: false };
-  const {
-    contents,
-    errors: [error],
-  } = parseDocument(withLineFeeds, options);
-  if (!error) return contents;
-  if (error.code === 'RESOURCE_EXHAUSTION') throw errorAt(text, error.pos[0], TOO_DEEP);
-  const problem =
-    error.code === 'MULTIPLE_DOCS' ? 'a second document starts here; keep one' : `not valid YAML: ${error.message}`;
-  throw errorAt(text, error.pos[0], problem);
 }
 
 function textOf(node: ParsedNode | null): string {

@@ -1,6 +1,6 @@
 // What a schema says of a value, whichever language it was written in.
-import { RE2JS } from 're2js';
-import { ConfigError, quoted } from '../error.ts';
+import { checkTime } from '../clock.ts';
+import type { Pattern } from './pattern.ts';
 import type { Unit } from './units.ts';
 
 /** A whole number is a bigint even when it is taken as a float, so that comparisons are exact at any size. */
@@ -38,7 +38,7 @@ export type Constraint =
   | { readonly kind: 'type'; readonly type: 'string' | 'int' | 'float' | 'number' | 'bool' }
   | { readonly kind: 'literal'; readonly literal: Scalar }
   | { readonly kind: 'bound'; readonly comparison: Comparison; readonly limit: Scalar }
-  | { readonly kind: 'pattern'; readonly pattern: RE2JS; readonly negated: boolean }
+  | { readonly kind: 'pattern'; readonly pattern: Pattern; readonly negated: boolean }
   | { readonly kind: 'all'; readonly parts: readonly Constraint[] }
   | { readonly kind: 'either'; readonly parts: readonly Constraint[]; readonly preferred?: Constraint }
   | { readonly kind: 'list'; readonly items: readonly Constraint[]; readonly rest?: Constraint }
@@ -65,7 +65,9 @@ export function allOf(parts: readonly Constraint[]): Constraint {
 
 /** The constraints that `all`, `either` and `closed` combine. */
 export function leavesOf(constraint: Constraint): Constraint[] {
-  return 'parts' in constraint ? constraint.parts.flatMap(leavesOf) : [constraint];
+  if (!('parts' in constraint)) return [constraint];
+  checkTime();
+  return constraint.parts.flatMap(leavesOf);
 }
 
 export const structsOf = (constraint: Constraint): Struct[] =>
@@ -74,16 +76,4 @@ export const structsOf = (constraint: Constraint): Struct[] =>
 export function close(constraint: Constraint): Constraint {
   const nests = leavesOf(constraint).some(({ kind }) => kind === 'struct' || kind === 'list');
   return nests && constraint.kind !== 'closed' ? { kind: 'closed', parts: [constraint] } : constraint;
-}
-
-const MAX_PATTERN_LENGTH = 4096;
-
-/** RE2 is what CUE and Kubernetes use, and it takes linear time whatever the pattern. */
-export function compilePattern(source: string): RE2JS {
-  if (source.length > MAX_PATTERN_LENGTH) throw new ConfigError(`a pattern is over ${MAX_PATTERN_LENGTH} characters`);
-  try {
-    return RE2JS.compile(source);
-  } catch (error) {
-    throw new ConfigError(`${quoted(source)} is not an RE2 pattern: ${error instanceof Error ? error.message : ''}`);
-  }
 }

@@ -1,8 +1,9 @@
 // Parses the subset of CUE that parameter schemas use, and refuses the rest by name.
 import { ConfigError, errorAt, quoted } from '../error.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../limits.ts';
-import { type Comparison, compilePattern, type Constraint, type Scalar } from './constraint.ts';
+import type { Comparison, Constraint, Scalar } from './constraint.ts';
 import { numberOf, outsideSubset, stringOf, type Token, tokenise } from './cue-tokens.ts';
+import { compilePattern } from './pattern.ts';
 import { type Unit, unitOf } from './units.ts';
 
 export type Label =

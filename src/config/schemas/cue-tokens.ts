@@ -1,4 +1,5 @@
 // Splits CUE source into tokens, and reads its literals.
+import { checkTime } from '../clock.ts';
 import { type ConfigError, errorAt, quoted } from '../error.ts';
 import { matchAt } from '../formats/splice.ts';
 import type { Scalar } from './constraint.ts';
@@ -35,6 +36,7 @@ export function tokenise(source: string): Token[] {
   let startsLine = true;
   let offset = 0;
   while (offset < source.length) {
+    checkTime();
     const [filler, comment] = matchAt(FILLER, source, offset) ?? [];
     if (filler === undefined) {
       const { kind, text } = scan(source, offset);
@@ -45,8 +47,9 @@ export function tokenise(source: string): Token[] {
     }
     const previous = tokens.at(-1);
     if (comment === undefined) {
-      startsLine ||= filler.includes('\n');
-      if (filler.indexOf('\n') !== filler.lastIndexOf('\n')) comments = [];
+      const breaks = filler.match(/\r\n?|\n/g)?.length ?? 0;
+      startsLine ||= breaks > 0;
+      if (breaks > 1) comments = [];
     } else if (previous && !startsLine) previous.remark = comment.trim();
     else comments.push(comment.trim());
     offset += filler.length;
@@ -98,7 +101,7 @@ export function stringOf(source: string, { text, offset }: Token): string {
 
 export function numberOf(source: string, { text, offset }: Token, negative: boolean): Scalar {
   const digits = text.replaceAll('_', '');
-  const isWhole = /^(?:0|[1-9]\d{0,399}|0[xX][\da-fA-F]+|0o[0-7]+|0b[01]+)$/.test(digits);
+  const isWhole = /^(?:0|[1-9]\d{0,399}|0[xX][\da-fA-F]{1,400}|0o[0-7]{1,400}|0b[01]{1,400})$/.test(digits);
   const whole = isWhole ? BigInt(digits) : scale(digits.replace(/K$/, 'k'));
   if (whole !== undefined) return { type: 'int', value: negative ? -whole : whole };
   if (!/[.eE]/.test(digits) || Number.isNaN(Number(digits)))

@@ -1,4 +1,5 @@
 // Turns a CUE schema into a constraint: resolves its references, and finds the struct that describes the file.
+import { checkTime } from '../clock.ts';
 import { ConfigError, errorAt, quoted } from '../error.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../limits.ts';
 import { didYouMean } from '../suggest.ts';
@@ -54,6 +55,7 @@ export function loadCue(source: string, topLevelKey?: string): Root {
   let openReferences = 0;
 
   function build(expression: Expression, scope: Scope): Constraint {
+    checkTime();
     const each = (parts: readonly Expression[]): Constraint[] => parts.map((part) => build(part, scope));
     switch (expression.kind) {
       case 'plain':

@@ -1,8 +1,9 @@
 // A JSON Schema as a document: its older spellings, and the references within it.
 import { unescape } from 'node:querystring';
+import { checkTime } from '../clock.ts';
 import { ConfigError, quoted } from '../error.ts';
 import { checkSize, MAX_DEPTH, TOO_DEEP } from '../limits.ts';
-import { compilePattern } from './constraint.ts';
+import { compilePattern } from './pattern.ts';
 
 export type Json = Readonly<Record<string, unknown>>;
 
@@ -62,6 +63,7 @@ export function inliner(root: Json): (schema: Json, where: string) => Json {
 
     function copyObject(node: Json, depth: number): Json {
       checkDepth(depth, where);
+      checkTime();
       if (++total > limit)
         throw new ConfigError(
           `${where}: references expand past ${MAX_SUBSCHEMAS_EACH} subschemas for one key, or a million in all`,

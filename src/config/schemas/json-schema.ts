@@ -1,9 +1,11 @@
 // Turns a JSON Schema into a constraint. Objects become structs, so that keys can be looked up; Ajv judges the values.
+import { checkTime } from '../clock.ts';
 import { ConfigError } from '../error.ts';
-import { allOf, ANY, compilePattern, type Constraint, type Field, NOTHING } from './constraint.ts';
+import { allOf, ANY, type Constraint, type Field, NOTHING } from './constraint.ts';
 import { expansionGuard } from './expansion.ts';
 import { checkDepth, entriesOf, inliner, isObject, type Json, normalised, targetOf } from './json-document.ts';
 import { valueJudge } from './json-values.ts';
+import { compilePattern } from './pattern.ts';
 
 /** On an object these tie keys together, and keys are checked one at a time. */
 const ACROSS_KEYS = ['anyOf', 'oneOf', 'not', 'if', 'dependentSchemas', 'propertyNames', 'unevaluatedProperties'];
@@ -21,6 +23,7 @@ export function loadJsonSchema(given: unknown): Constraint {
 
   function convert(schema: unknown, where: string, depth: number): Field {
     checkDepth(depth, where);
+    checkTime();
     if (!isObject(schema)) return { constraint: schema === false ? NOTHING : ANY };
     const { $ref, allOf: conjuncts, description = schema['title'] } = schema;
     const inherited = [

@@ -1,9 +1,12 @@
 // Judges single values by a JSON Schema through Ajv, and puts its keywords into words.
-import { Ajv, type Options, type ValidateFunction } from 'ajv';
+import { Ajv, type KeywordDefinition, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { messageOf } from '../../api/problems.ts';
 import { ConfigError } from '../error.ts';
-import { type Comparison, compilePattern, type Constraint, type Summary, type Value } from './constraint.ts';
-import type { Json } from './json-document.ts';
+import { checkCount } from '../limits.ts';
+import type { Comparison, Constraint, Summary, Value } from './constraint.ts';
+import { isObject, type Json } from './json-document.ts';
+import { compilePattern } from './pattern.ts';
 import { joinChoices, nounFor, qualify } from './summary.ts';
 
 const BOUNDS: Record<string, Comparison> = {
@@ -26,11 +29,11 @@ const FURTHER = [
   'if',
 ];
 
-function linearRegExp(source: string): { test: (text: string) => boolean; toString: () => string } {
-  const pattern = compilePattern(source);
-  // Ajv tells patterns apart by their string form.
-  return { test: (text) => pattern.test(text), toString: () => source };
-}
+/** Ajv cannot be interrupted, and may try each item of a list against each choice. */
+const MAX_ITEMS = 10_000;
+
+/** Ajv tells patterns apart by their string form. */
+const linearRegExp = (source: string) => ({ ...compilePattern(source), toString: () => source });
 
 const OPTIONS: Options = {
   strict: false,
@@ -40,10 +43,24 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(linearRegExp, { code: 're2js' }) },
 };
 
+const withSortedKeys = (_: string, value: unknown): unknown =>
+  isObject(value) ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1))) : value;
+
+/** Ajv's own compares every pair of items, also in each `enum` of the schema itself. */
+const UNIQUE_ITEMS: KeywordDefinition = {
+  keyword: 'uniqueItems',
+  type: 'array',
+  error: { message: 'must not have duplicate items' },
+  errors: false,
+  validate: (isWanted: boolean, items: unknown[]) =>
+    !isWanted || new Set(items.map((item) => JSON.stringify(item, withSortedKeys))).size === items.length,
+};
+
 /** Checks the document, and returns a function that makes a constraint of a subschema that stands alone. */
 export function valueJudge(root: Json): (standalone: Json, asWritten: Json) => Constraint {
   const { $schema, ...document } = root;
   const ajv = typeof $schema === 'string' && /2019|2020/.test($schema) ? new Ajv2020(OPTIONS) : new Ajv(OPTIONS);
+  ajv.removeKeyword('uniqueItems').addKeyword(UNIQUE_ITEMS);
   if (ajv.validateSchema(document) !== true) {
     throw new ConfigError(`the JSON Schema is invalid: ${ajv.errorsText(ajv.errors?.slice(0, 1), { dataVar: '#' })}`);
   }
@@ -52,7 +69,7 @@ export function valueJudge(root: Json): (standalone: Json, asWritten: Json) => C
     try {
       return ajv.compile(schema);
     } catch (error) {
-      throw new ConfigError(`the JSON Schema is invalid: ${error instanceof Error ? error.message : String(error)}`);
+      throw new ConfigError(`the JSON Schema is invalid: ${messageOf(error)}`);
     }
   }
 
@@ -65,7 +82,10 @@ export function valueJudge(root: Json): (standalone: Json, asWritten: Json) => C
 }
 
 function toJson(value: Value): unknown {
-  if (value.type === 'list') return value.value.map(toJson);
+  if (value.type === 'list') {
+    checkCount('the list', value.value.length, 'items', MAX_ITEMS);
+    return value.value.map(toJson);
+  }
   if (value.type === 'struct')
     return Object.fromEntries([...value.value].map(([name, member]) => [name, toJson(member)]));
   return typeof value.value === 'bigint' ? Number(value.value) : value.value;

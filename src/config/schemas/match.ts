@@ -1,4 +1,5 @@
 // Decides whether a value meets a constraint, and what a constraint asks of a member with a given name.
+import { checkTime } from '../clock.ts';
 import {
   ANY,
   close,
@@ -19,6 +20,7 @@ export interface Member extends Field {
 }
 
 export function accepts(constraint: Constraint, value: Value, closed = false): boolean {
+  checkTime();
   if (value.type === 'struct' && constraint.kind !== 'external' && constraint.kind !== 'either') {
     return acceptsStruct(closed ? close(constraint) : constraint, value.value);
   }
@@ -81,6 +83,7 @@ function meetsBound(value: Value, comparison: Comparison, limit: Scalar): boolea
 
 /** Undefined if the constraint allows no member of that name. */
 export function memberOf(constraint: Constraint, name: string): Member | undefined {
+  checkTime();
   switch (constraint.kind) {
     case 'any':
       return { constraint: ANY, declared: undefined, open: false };

@@ -1,4 +1,5 @@
 // Puts a constraint into words, for messages and for `explain-config`.
+import { checkTime } from '../clock.ts';
 import type { Comparison, Constraint, Scalar, Summary } from './constraint.ts';
 import { accepts } from './match.ts';
 
@@ -68,7 +69,16 @@ function typesOf(constraint: Constraint): string[] {
   }
 }
 
+/** References can repeat a long list of choices more often than memory holds. */
+const MAX_CHARACTERS = 2000;
+
 function inWords(constraint: Constraint): string {
+  checkTime();
+  const words = inAllWords(constraint);
+  return words.length > MAX_CHARACTERS ? `${words.slice(0, MAX_CHARACTERS)}...` : words;
+}
+
+function inAllWords(constraint: Constraint): string {
   switch (constraint.kind) {
     case 'literal':
       return show(constraint.literal);
@@ -108,7 +118,7 @@ function conjunctionInWords(constraint: Constraint): string {
     .map(({ comparison, limit }) => [comparison, show(limit)] as const);
   const patterns = parts
     .filter((part) => part.kind === 'pattern')
-    .map(({ pattern, negated }) => `${negated ? 'not ' : ''}matching ${pattern.pattern()}`);
+    .map(({ pattern, negated }) => `${negated ? 'not ' : ''}matching ${pattern.source}`);
   return qualify(noun, bounds, patterns);
 }
 

@@ -1,16 +1,19 @@
 // Bounds the work of one rendering, or of several that share it, so that no template can stall the operator or exhaust its memory.
+import { checkTime, newDeadline } from '../clock.ts';
 import { ConfigError } from '../error.ts';
 import { MAX_DEPTH, TOO_DEEP } from '../limits.ts';
 import { isDict, isList, type Value } from './values.ts';
 
-export const MAX_STEPS = 1_000_000;
+const MAX_STEPS = 1_000_000;
 const CHARACTERS_PER_STEP = 64;
 const ITEMS_PER_STEP = 8;
 
 export class Budget {
+  readonly deadline = newDeadline();
   #left = MAX_STEPS;
 
   spend(steps: number): void {
+    checkTime();
     this.#left -= steps;
     if (!(this.#left >= 0))
       throw new ConfigError(`rendering goes past the limit of ${MAX_STEPS.toLocaleString('en')} steps`);

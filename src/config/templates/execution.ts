@@ -3,7 +3,7 @@ import { ConfigError, quoted } from '../error.ts';
 import { checkSize, MAX_DEPTH, TOO_DEEP } from '../limits.ts';
 import { didYouMean } from '../suggest.ts';
 import type { Budget } from './budget.ts';
-import type { TemplateFunction } from './functions/signature.ts';
+import { checkResult, type TemplateFunction } from './functions/signature.ts';
 import type { Operand, Pipeline } from './pipeline.ts';
 import type { Branch, Node, Template } from './syntax.ts';
 import { isDict, isList, isNil, isTrue, lookUp, show, sortedEntries, type Value, wrongKind } from './values.ts';
@@ -147,6 +147,7 @@ export class Execution {
       const run = this.#functionOf(name);
       run.pay?.(this.#budget, values);
       const result = run(...values);
+      if (typeof result === 'string') checkResult(result.length);
       if (run.pay) this.#budget.copy(result);
       return result;
     } catch (error) {

@@ -48,7 +48,7 @@ test.each([
   ['{{ repeat 999999999 "a" }}', 'the result is larger'],
   ['{{ printf "%999999999d" 1 }}', 'the result is larger'],
   ['{{ until 999999999 }}', 'the result is larger'],
-  ['{{ $a := "a" }}{{ range 99 }}{{ $a = print $a $a }}{{ end }}', 'steps'],
+  ['{{ $a := "a" }}{{ range 99 }}{{ $a = print $a $a }}{{ end }}', 'the result is larger'],
   ['{{ $a := 1 }}{{ range 50 }}{{ $a = list $a $a }}{{ end }}{{ $a }}', 'steps'],
   ['{{ $a := dict }}{{ set $a "a" $a }}', 'nesting'],
   ['{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}', 'nesting'],

@@ -1,4 +1,5 @@
 // Renders a Go template with Sprig's functions. A missing key is an error, as it is in KubeBlocks.
+import { withinTime } from '../clock.ts';
 import { ConfigError, errorAt } from '../error.ts';
 import { didYouMean } from '../suggest.ts';
 import { Budget } from './budget.ts';
@@ -10,9 +11,9 @@ import type { Value } from './values.ts';
 
 export type Functions = Readonly<Record<string, TemplateFunction>>;
 
-/** Every component of a definition renders the same few sources, on each pass. */
+/** Every component of a definition renders the same few sources, on each pass. A tree can take 100 bytes a character. */
 const parsed = new Map<string, Template>();
-const MOST_PARSED_CHARACTERS = 4 * 1024 * 1024;
+const MOST_PARSED_CHARACTERS = 1024 * 1024;
 let parsedCharacters = 0;
 
 function parse(source: string): Template {
@@ -38,7 +39,7 @@ export function renderTemplate(
 ): string {
   if (!source.includes('{{')) return source;
   try {
-    return execute(source, parse(source), data, extraFunctions, budget);
+    return withinTime(() => execute(source, parse(source), data, extraFunctions, budget), budget.deadline);
   } catch (error) {
     throw error instanceof ConfigError ? new ConfigError(`${name}, ${error.message}`, { cause: error }) : error;
   }

@@ -1,5 +1,7 @@
 // Cuts a Go template into text and actions, and each action into tokens.
 import { errorAt, quoted } from '../error.ts';
+import { matchAt, skip } from '../formats/splice.ts';
+import { checkCount } from '../limits.ts';
 
 export interface Token {
   readonly kind: 'string' | 'character' | 'number' | 'field' | 'variable' | 'word' | 'sign';
@@ -27,16 +29,12 @@ const PATTERNS: readonly (readonly [Token['kind'], RegExp])[] = [
 const SPACE = /[ \t\r\n]*/y;
 const OPENING = /\{\{(?:-[ \t\r\n])?/y;
 
-function matchAt(pattern: RegExp, source: string, at: number): string | undefined {
-  pattern.lastIndex = at;
-  return pattern.exec(source)?.[0];
-}
-
 /** Comments are left out, and the space that `{{-` and `-}}` ask to have trimmed. */
 export function* piecesOf(source: string): Generator<string | Action> {
   let at = 0;
+  let count = 0;
   for (let start = source.indexOf('{{'); start >= 0; start = source.indexOf('{{', at)) {
-    const opening = matchAt(OPENING, source, start) ?? '{{';
+    const opening = matchAt(OPENING, source, start)?.[0] ?? '{{';
     let textEnd = start;
     while (opening !== '{{' && textEnd > at && ' \t\r\n'.includes(source.charAt(textEnd - 1))) textEnd--;
     if (textEnd > at) yield source.slice(at, textEnd);
@@ -45,7 +43,8 @@ export function* piecesOf(source: string): Generator<string | Action> {
     const isComment = source.startsWith('/*', at);
     if (isComment) at = source.indexOf('*/', at + 2) + 2;
     if (at < start + 2) throw errorAt(source, start, 'this comment is never closed');
-    const { tokens, end } = scanAction(source, start, at);
+    const { tokens, end } = scanAction(source, start, at, count);
+    count += tokens.length;
     if (isComment && tokens.length > 0) throw errorAt(source, at, 'a comment must end with */}}');
     if (!isComment) yield { at: start, tokens };
     at = end;
@@ -53,24 +52,24 @@ export function* piecesOf(source: string): Generator<string | Action> {
   if (at < source.length) yield source.slice(at);
 }
 
-function scanAction(source: string, start: number, from: number): { tokens: Token[]; end: number } {
+/** `earlier` is the number of tokens before this action. */
+function scanAction(source: string, start: number, from: number, earlier: number): { tokens: Token[]; end: number } {
   const tokens: Token[] = [];
   for (let at = from; ;) {
-    const space = matchAt(SPACE, source, at) ?? '';
+    const space = matchAt(SPACE, source, at)?.[0] ?? '';
     at += space.length;
     if (source.startsWith('}}', at)) return { tokens, end: at + 2 };
-    if (space && source.startsWith('-}}', at))
-      return { tokens, end: at + 3 + (matchAt(SPACE, source, at + 3) ?? '').length };
+    if (space && source.startsWith('-}}', at)) return { tokens, end: skip(SPACE, source, at + 3) };
     if (at >= source.length) throw errorAt(source, start, 'this {{ is never closed');
     const token = scanToken(source, at, space === '');
-    tokens.push(token);
+    checkCount('the template', earlier + tokens.push(token), 'words and signs in actions');
     at += token.text.length;
   }
 }
 
 function scanToken(source: string, at: number, joined: boolean): Token {
   for (const [kind, pattern] of PATTERNS) {
-    const text = matchAt(pattern, source, at);
+    const text = matchAt(pattern, source, at)?.[0];
     if (text) return { kind, text, at, joined };
   }
   const character = source.charAt(at);

@@ -1,5 +1,6 @@
 // Sprig's functions of lists and maps.
 import { isDeepStrictEqual } from 'node:util';
+import { checkTime } from '../../clock.ts';
 import { ConfigError } from '../../error.ts';
 import { assign, type Dict, isDict, isTrue, lookUp, show, sortedEntries, type Value } from '../values.ts';
 import { toJson } from './encodings.ts';
@@ -39,7 +40,10 @@ const merging = (overwrites: boolean) =>
 const filtered = (keeps: boolean) =>
   takes(
     [dict],
-    (source, keys) => Object.fromEntries(Object.entries(source).filter(([key]) => keys.includes(key) === keeps)),
+    (source, keys) => {
+      const named = new Set(keys);
+      return Object.fromEntries(Object.entries(source).filter(([key]) => named.has(key) === keeps));
+    },
     text,
   );
 
@@ -64,7 +68,12 @@ export const collectionFunctions = {
   compact: copying(takes([list], (items) => items.filter(isTrue))),
   slice: copying(takes([list], slice, count)),
   uniq: takes([list], (items) => [...new Map(items.map((item) => [identityOf(item), item])).values()]),
-  has: takes([any, any], (wanted, items) => list(items ?? []).some((item) => isDeepStrictEqual(item, wanted))),
+  has: takes([any, any], (wanted, items) =>
+    list(items ?? []).some((item) => {
+      checkTime();
+      return isDeepStrictEqual(item, wanted);
+    }),
+  ),
   without: takes(
     [list],
     (items, unwanted) => {

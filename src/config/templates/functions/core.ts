@@ -30,7 +30,7 @@ function itemOf(collection: Value, key: Value): Value {
   return items[index];
 }
 
-function lengthOf(value: Value): bigint {
+function sizeOf(value: Value): bigint {
   if (typeof value === 'string') return BigInt(Buffer.byteLength(value));
   if (typeof value !== 'object' || !value) throw wrongKind('a string, a list or a map', value);
   return BigInt(isList(value) ? value.length : Object.keys(value).length);
@@ -45,7 +45,7 @@ const print = (values: readonly Value[]): string =>
     )
     .join('');
 
-const measuring = takes([any], lengthOf);
+const measuring = takes([any], sizeOf);
 
 export const coreFunctions = {
   and: picking(takes([any], (first, rest) => [first, ...rest].reduce((a, b) => (isTrue(a) ? b : a)), any)),

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import { isDict, isList, isNil, sortedEntries, type Value } from '../values.ts';
-import { any, takes, text } from './signature.ts';
+import { any, costing, lengthOf, takes, text } from './signature.ts';
 
 /** With sorted keys, and integers of any size. */
 export function toJson(value: Value, indent = '', margin = indent && '\n'): string {
@@ -30,12 +30,15 @@ function fromJson(json: string): Value {
   }
 }
 
+/** Three characters can make a map, which takes twenty times their memory. */
+const parsing = (parse: (json: string) => Value) => costing((json) => lengthOf(json) / 4, takes([text], parse));
+
 export const encodingFunctions = {
   toJson: takes([any], (value) => safeInHtml(toJson(value))),
   toPrettyJson: takes([any], (value) => safeInHtml(toJson(value, '  '))),
   toRawJson: takes([any], (value) => toJson(value)),
-  fromJson: takes([text], fromJson),
-  mustFromJson: takes([text], (json) => JSON.parse(json) as Value),
+  fromJson: parsing(fromJson),
+  mustFromJson: parsing((json) => JSON.parse(json) as Value),
   b64enc: takes([text], (plain) => Buffer.from(plain).toString('base64')),
   b64dec: takes([text], (encoded) => Buffer.from(encoded, 'base64').toString()),
   sha1sum: takes([text], (plain) => hash('sha1', plain)),

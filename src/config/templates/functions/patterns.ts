@@ -1,12 +1,13 @@
 // Sprig's regular expressions, which run in linear time as Go's do, and its version constraints.
 import { RE2JS } from 're2js';
 import semver from 'semver';
+import { checkTime } from '../../clock.ts';
 import { ConfigError, quoted } from '../../error.ts';
-import { checkResult, count, takes, type TemplateFunction, text } from './signature.ts';
+import { checkResult, costing, count, lengthOf, takes, type TemplateFunction, text } from './signature.ts';
 
 const MAX_PATTERN_LENGTH = 1024;
 
-export interface Match {
+interface Match {
   readonly start: number;
   readonly end: number;
   readonly group: (name: string | number) => string;
@@ -26,6 +27,8 @@ function* matchesOf(pattern: string, subject: string): Generator<Match> {
     typeof name === 'number' ? name <= compiled.groupCount() : Object.hasOwn(compiled.namedGroups(), name);
   const group = (name: string | number) => (exists(name) ? (matcher.group(name) ?? '') : '');
   for (let last = -1; matcher.find(); last = matcher.end()) {
+    // Each search takes linear time, but may read to the end, as `a*b|a` does in a run of `a`.
+    checkTime();
     if (matcher.end() > last) yield { start: matcher.start(), end: matcher.end(), group };
   }
 }
@@ -59,12 +62,10 @@ function split(pattern: string, subject: string, most: number): string[] {
 
 /** Matching takes a step of each state of the pattern for each character, and expanding one for each match. */
 export const matching = (run: TemplateFunction): TemplateFunction =>
-  Object.assign(run, {
-    pay: ((budget, [pattern, subject, replacement]) => {
-      const states = compile(text(pattern)).programSize() + (typeof replacement === 'string' ? replacement.length : 0);
-      budget.spend(20 + (states * (text(subject).length + 8)) / 4);
-    }) satisfies TemplateFunction['pay'],
-  });
+  costing((pattern, subject, replacement) => {
+    const states = compile(text(pattern)).programSize() + lengthOf(replacement);
+    return 20 + (states * (lengthOf(subject) + 8)) / 4;
+  }, run);
 
 /** Constraints as Sprig reads them: commas join too, `!=` excludes, and one that names a pre-release admits any. */
 function satisfies(constraint: string, given: string): boolean {
@@ -109,7 +110,5 @@ export const patternFunctions = {
   ),
   regexSplit: matching(takes([text, text, count], split)),
   regexQuoteMeta: takes([text], (subject) => subject.replaceAll(/[\\.+*?()|[\]{}^$]/g, '\\$&')),
-  semverCompare: Object.assign(takes([text, text], satisfies), {
-    pay: ((budget, [constraint]) => budget.spend(20 + 10 * text(constraint).length)) satisfies TemplateFunction['pay'],
-  }),
+  semverCompare: costing((constraint) => 20 + 10 * lengthOf(constraint), takes([text, text], satisfies)),
 };

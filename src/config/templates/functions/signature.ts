@@ -27,7 +27,7 @@ export const list = only<readonly Value[]>('a list', isList);
 export const dict = only<Dict>('a map', isDict);
 export const count: Parameter<number> = (value) => Number(only('an integer', (one) => typeof one === 'bigint')(value));
 
-const readAll: TemplateFunction['pay'] = (budget, values) => values.forEach((value) => budget.read(value));
+const readAll = (budget: Budget, values: readonly Value[]): void => values.forEach((value) => budget.read(value));
 
 /** A function of these parameters, and then of any number of `rest`. It pays for reading all of each. */
 export function takes<const Types extends readonly unknown[], Rest = never>(
@@ -53,6 +53,18 @@ export const picking = (run: TemplateFunction): TemplateFunction => Object.assig
 /** For a function that copies the top level of its arguments. */
 export const copying = (run: TemplateFunction): TemplateFunction =>
   Object.assign(run, { pay: (budget: Budget, values: readonly Value[]) => values.forEach((one) => budget.copy(one)) });
+
+/** For a function that reads its arguments, and has a cost beyond that. */
+export const costing = (steps: (...values: Value[]) => number, run: TemplateFunction): TemplateFunction =>
+  Object.assign(run, {
+    pay: (budget: Budget, values: readonly Value[]) => {
+      readAll(budget, values);
+      budget.spend(steps(...values));
+    },
+  });
+
+/** The size of an argument that a cost depends on. One that is no string is refused by the call itself. */
+export const lengthOf = (value: Value): number => (typeof value === 'string' ? value.length : 0);
 
 /** Call it before making a string or a list that can be far larger than the arguments. */
 export const checkResult = (size: number): void => checkSize('the result', size);

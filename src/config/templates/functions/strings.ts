@@ -2,13 +2,17 @@
 import { ConfigError } from '../../error.ts';
 import { isList, isNil, show, type Value } from '../values.ts';
 import { goQuote } from './printf.ts';
-import { any, checkResult, count, takes, text } from './signature.ts';
+import { any, checkResult, costing, count, lengthOf, takes, type TemplateFunction, text } from './signature.ts';
 
 const of = (change: (subject: string) => Value) => takes([text], (subject) => change(subject));
 const present = (values: readonly Value[]): string[] => values.filter((value) => !isNil(value)).map(show);
 const stringsOf = (value: Value): string[] => present(isList(value) ? value : [value]);
 const bytes = (subject: string, start: number, end?: number): string =>
   Buffer.from(subject).subarray(start, end).toString();
+
+/** At worst, the search for the first argument in the last compares all of it at each position. */
+const searching = (run: TemplateFunction): TemplateFunction =>
+  costing((...values) => (lengthOf(values[0]) * lengthOf(values.at(-1))) / 1024, run);
 
 function split(separator: string, subject: string, most = -1): string[] {
   const parts = separator === '' ? Array.from(subject) : subject.split(separator);
@@ -62,9 +66,11 @@ export const stringFunctions = {
   ),
   hasPrefix: takes([text, text], (prefix, subject) => subject.startsWith(prefix)),
   hasSuffix: takes([text, text], (suffix, subject) => subject.endsWith(suffix)),
-  contains: takes([text, text], (part, subject) => subject.includes(part)),
-  replace: takes([text, text, text], (old, fresh, subject) =>
-    join(fresh, old ? split(old, subject) : ['', ...split('', subject), '']),
+  contains: searching(takes([text, text], (part, subject) => subject.includes(part))),
+  replace: searching(
+    takes([text, text, text], (old, fresh, subject) =>
+      join(fresh, old ? split(old, subject) : ['', ...split('', subject), '']),
+    ),
   ),
   repeat: takes([count, text], repeat),
   trunc: takes([count, text], (length, subject) => (length < 0 ? bytes(subject, length) : bytes(subject, 0, length))),
@@ -85,8 +91,10 @@ export const stringFunctions = {
   nindent: takes([count, text], (width, subject) => `\n${indent(width, subject)}`),
   plural: takes([text, text, count], (one, many, amount) => (amount === 1 ? one : many)),
   join: takes([text, any], (separator, value) => join(separator, stringsOf(value))),
-  splitList: takes([text, text], (separator, subject) => split(separator, subject)),
-  split: takes([text, text], (separator, subject) => numbered(split(separator, subject))),
-  splitn: takes([text, count, text], (separator, most, subject) => numbered(split(separator, subject, most))),
+  splitList: searching(takes([text, text], (separator, subject) => split(separator, subject))),
+  split: searching(takes([text, text], (separator, subject) => numbered(split(separator, subject)))),
+  splitn: searching(
+    takes([text, count, text], (separator, most, subject) => numbered(split(separator, subject, most))),
+  ),
   sortAlpha: takes([any], (value) => stringsOf(value).toSorted()),
 };
