@@ -1,7 +1,8 @@
-// Times the editors and the schema checks at a usual size and at ten times that. Linear work takes ten times as long.
+// Times the editors, the schema checks and the templates at a usual size and at ten times that. Linear work takes ten times as long.
 import { checkChanges } from '../src/config/change.ts';
 import { editConfig, type FileFormat } from '../src/config/edit.ts';
 import { loadSchema, type SchemaSource } from '../src/config/schema.ts';
+import { renderTemplate } from '../src/config/templates/render.ts';
 
 /** About as many as a MySQL or PostgreSQL schema declares. */
 const USUAL_KEYS = 500;
@@ -88,6 +89,17 @@ function checking(sourceOf: (keys: readonly string[]) => SchemaSource, count: nu
   };
 }
 
+/** Each key is a variable behind a condition, and there is a loop over a member for every five keys. */
+function rendering(count: number): () => void {
+  const keys = keysOf(count);
+  const settings = keys.map((key) => `# ${REMARK}\n{{- if .${key} }}\n${key}={{ mul (atoi .${key}) 2 }}\n{{- end }}\n`);
+  const loop = '{{ range $i, $host := splitList "," .MEMBERS }}{{ printf "server.%d=%s" $i $host }}\n{{ end }}';
+  const data = { ...Object.fromEntries(keys.map((key) => [key, '1'])), MEMBERS: keysOf(count / 5).join() };
+  let round = 0;
+  // A source that was seen before would not be parsed again.
+  return () => renderTemplate('bench', `# ${round++}\n${settings.join('')}${loop}`, data);
+}
+
 function timeMs(work: () => void): number {
   const start = performance.now();
   work();
@@ -102,6 +114,7 @@ export async function measureConfig(): Promise<{ work: string; usualMs: number; 
     ...LAYOUTS.map((layout) => ({ work: `Edit ${layout.name}`, prepare: (count: number) => editing(layout, count) })),
     { work: 'Load a CUE schema and check every key', prepare: (count: number) => checking(cueSchema, count) },
     { work: 'Load a JSON Schema and check every key', prepare: (count: number) => checking(jsonSchema, count) },
+    { work: 'Parse and render a template', prepare: rendering },
   ];
   return works.map(({ work, prepare }) => {
     const [usual, tenfold] = [prepare(USUAL_KEYS), prepare(10 * USUAL_KEYS)];
