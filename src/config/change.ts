@@ -1,5 +1,5 @@
 // Judges a set of changes before it touches a file: whether it is allowed, and whether it needs a restart.
-import { withinTime } from './clock.ts';
+import { newDeadline, withinTime } from './clock.ts';
 import type { FileFormat } from './edit.ts';
 import { withoutIndexes } from './formats/tree.ts';
 import type { Schema } from './schema.ts';
@@ -23,10 +23,13 @@ export interface ReloadRules {
 
 /** A search for the intended key reads every parameter's name, so a flood of unknown keys must not repeat it. */
 const MAX_SEARCHES = 100;
+/** A JSON Schema's rule for a key is compiled when the key is first checked, so more keys rightly take longer. */
+const SECONDS_PER_KEY = 0.001;
 
 /** One sentence for each change that must not be made; empty if all may. */
 export function checkChanges(changes: Record<string, string | null>, rules: ChangeRules): string[] {
-  return withinTime(() => problemsOf(changes, rules));
+  const deadline = newDeadline() + SECONDS_PER_KEY * Object.keys(changes).length;
+  return withinTime(() => problemsOf(changes, rules), deadline);
 }
 
 function problemsOf(changes: Record<string, string | null>, rules: ChangeRules): string[] {

@@ -1,7 +1,7 @@
 // The last bound on schemas and templates, whose work can be the product of sizes that are each within their limit.
 import { ConfigError } from './error.ts';
 
-/** Processor time, so that a busy machine refuses nothing that an idle one takes. Real inputs need milliseconds. */
+/** Processor time, so that waiting on a busy machine does not count. Real inputs need milliseconds. */
 const MAX_SECONDS = 2;
 const LOOK_EVERY_MS = 10;
 

@@ -227,7 +227,8 @@ export const RUNAWAYS = [
   ],
   [
     'definitions that repeat a long choice',
-    () => check({ cue: `${tower(4, `"${LONG.repeat(100)}" | 1`, '&')}a: #L4` }), /^worked$|2 seconds/,
+    () => check({ cue: `${tower(4, `"${LONG.repeat(100)}" | 1`, '&')}a: #L4` }),
+    /^worked$|2 seconds/,
   ],
   ['a long enum', () => check({ jsonSchema: { properties: { a: { enum: listOf(100_000, String) } } } }, { a: 'k9' })],
   [
