@@ -196,7 +196,7 @@ export const LIMITS = [
       ),
     /1000 entries/,
   ],
-  ['variables', 1_000_000, (n) => validateVars([{ name: 'a', value: filled(n, '', '$(b)') }]), /1000000 char/],
+  ['variables', 1_000_000, (n) => validateVars([{ name: 'a', value: filled(n, '', '$(') }]), /1000000 char/],
   [
     "a ZooKeeper's names",
     53,

@@ -31,7 +31,7 @@ export const hiddenName = (name: string): string => `KEELSON_ACTION_${name.repla
 function hide(variables: readonly EnvVar[]): EnvVar[] {
   return variables.map((variable, index) => {
     const isEarlier = (name?: string) => variables.slice(0, index).some((earlier) => earlier.name === name);
-    const value = variable.value?.replaceAll(/\$\$|\$\(([^)]+)\)/g, (reference, name?: string) =>
+    const value = variable.value?.replaceAll(/\$\$|\$\(([^)]+)\)|\$\([^)]*$/g, (reference, name?: string) =>
       name && isEarlier(name) ? `$(${hiddenName(name)})` : reference,
     );
     return { ...variable, name: hiddenName(variable.name), value };

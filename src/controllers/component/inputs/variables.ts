@@ -30,7 +30,8 @@ export interface Variables {
 
 type Entry = readonly [name: string, value: Value];
 
-const REFERENCE = /(\$?)\$\(([^)]+)\)/g;
+/** The second branch takes a tail that never closes in one piece, or each `$(` in it would scan the rest again. */
+const REFERENCE = /(\$?)\$\(([^)]+)\)|\$\([^)]*$/g;
 
 export function variablesOf(around: Surroundings, resolved: Resolved, references: References): Variables {
   const declared = resolved.definition.spec.vars ?? [];
@@ -168,7 +169,8 @@ function expand(all: ReadonlyMap<string, Value>, written: ReadonlySet<string>): 
     if (typeof raw !== 'string' || open.has(name) || values.has(name)) return values.get(name);
     open.add(name);
     let isSecret = false;
-    const fill = (whole: string, escape: string, other: string) => {
+    const fill = (whole: string, escape?: string, other?: string) => {
+      if (other === undefined) return whole;
       if (escape) return whole.slice(1);
       const value = valueOf(other);
       isSecret ||= typeof all.get(other) === 'object' || derived.has(other);
