@@ -9,7 +9,7 @@ const FAILURES_WORTH_TELLING = 3;
 export class Stepper {
   readonly #afterwards: () => Promise<void>;
   readonly #notify: () => void;
-  #busy = false;
+  #running?: { readonly reason?: string };
   #failure?: { readonly step: string; readonly message: string; readonly count: number; readonly retryAt: number };
 
   /** `afterwards` looks at the group again, so that the next step is not chosen from what the last has outdated. */
@@ -19,13 +19,18 @@ export class Stepper {
   }
 
   get busy(): boolean {
-    return this.#busy;
+    return this.#running !== undefined;
+  }
+
+  /** Of the step under way, which lasts until the group has been looked at again. */
+  get reason(): string | undefined {
+    return this.#running?.reason;
   }
 
   /** Starts a step, unless one is under way or the same one has just failed. */
-  run(step: string, work: () => Promise<void>): void {
-    if (this.#busy || (this.#failure?.step === step && performance.now() < this.#failure.retryAt)) return;
-    this.#busy = true;
+  run(step: string, work: () => Promise<void>, reason?: string): void {
+    if (this.busy || (this.#failure?.step === step && performance.now() < this.#failure.retryAt)) return;
+    this.#running = { reason };
     void this.#attempt(step, work);
   }
 
@@ -48,7 +53,7 @@ export class Stepper {
       setTimeout(this.#notify, pause + 1).unref();
     }
     await this.#afterwards();
-    this.#busy = false;
+    this.#running = undefined;
     this.#notify();
   }
 }

@@ -25,20 +25,17 @@ export function start(context: Context, monitor: Monitor, situation: Situation, 
       monitor.refusal = { digest: digest(situation.choice.inForce), message: error.message };
     throw error;
   };
-  monitor.stepper.run(decision.message, async () => {
+  const reason = decision.kind === 'step' ? decision.reason : REASONS[decision.kind];
+  const work = async () => {
     // A step may use a connection that is already open, which the lease's guard on the client would not stop.
     context.store.client.checkWrite();
     if (decision.kind === 'step') await decision.run().catch(noteRefusal);
     else if (await stillHolds(context, monitor, situation, decision)) await act(context.store, situation, decision);
     else return;
     context.log.info({ component: component.metadata.name, namespace: component.metadata.namespace }, decision.message);
-    context.record(
-      component,
-      'Normal',
-      decision.kind === 'step' ? decision.reason : REASONS[decision.kind],
-      decision.message,
-    );
-  });
+    context.record(component, 'Normal', reason, decision.message);
+  };
+  monitor.stepper.run(decision.message, work, reason);
 }
 
 async function stillHolds(

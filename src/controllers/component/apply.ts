@@ -2,7 +2,7 @@
 import { BACKUP_ANNOTATION } from '../../api/backup-labels.ts';
 import { Claim, ConfigMap, DisruptionBudget, Pod, Service } from '../../api/core.ts';
 import type { Kind, KubeObject } from '../../api/kind.ts';
-import { ANNOTATION, LABEL } from '../../api/labels.ts';
+import { ANNOTATION } from '../../api/labels.ts';
 import { isReady } from '../../api/pod-state.ts';
 import { failuresOf, type Store } from '../store.ts';
 import { awaitsAddress } from '../tls/standing.ts';
@@ -10,15 +10,15 @@ import { forgetFormerPasswords } from './accounts.ts';
 import { claimsOf, ensureClaim } from './claims.ts';
 import { configMapsOf } from './files.ts';
 import { canStart, copyCredentials, environmentOf } from './inputs/delivery.ts';
-import { metadataPatch } from './metadata.ts';
-import { liveMetadataOf, podOf } from './pod.ts';
+import { podOf } from './pod.ts';
+import { relabel } from './relabel.ts';
 import type { Resolved } from './resolve.ts';
 import { budgetsOf, servicesOf } from './services.ts';
 import type { MemberState, Situation } from './situation.ts';
 import { ownedFor } from './stored.ts';
 
 /** Returns what failed. One refused object keeps no other from being written, but for the files that pods mount. */
-export async function apply(store: Store, situation: Situation): Promise<unknown[]> {
+export async function apply(store: Store, situation: Situation, isHandingOver: boolean): Promise<unknown[]> {
   const { resolved, members, configuration, stored } = situation;
   const files = writeFiles(store, situation);
   const toCreate = podsToCreate(situation).filter(
@@ -30,8 +30,8 @@ export async function apply(store: Store, situation: Situation): Promise<unknown
 
   return failuresOf(
     files,
+    files.then(() => relabel(store, situation, isHandingOver)),
     ...members.map(async (member) => {
-      if (member.pod) await files.then(() => relabel(store, situation, member));
       if (!member.pod && !toCreate.includes(member))
         return member.fate === 'leave' ? undefined : growClaims(store, resolved, member);
       if (member.fate !== 'leave' || !member.pod)
@@ -101,23 +101,4 @@ async function growClaims(store: Store, resolved: Resolved, member: MemberState)
       .filter(({ metadata }) => store.get(Claim, metadata))
       .map((claim) => ensureClaim(store, claim)),
   );
-}
-
-async function relabel(store: Store, situation: Situation, member: MemberState): Promise<void> {
-  const { labels, annotations } = liveMetadataOf(situation.resolved, member, situation.configuration);
-  const metadata =
-    member.pod &&
-    metadataPatch(member.pod.metadata, {
-      labels: { ...labels, [LABEL.role]: roleLabelOf(situation, member) ?? null },
-      annotations,
-    });
-  if (member.pod && metadata) await store.patch(Pod, member.pod, { metadata });
-}
-
-/** A member that cannot be asked keeps its role for as long as it is ready and no other has taken an exclusive one. */
-export function roleLabelOf({ resolved, members }: Situation, { pod, role, serving }: MemberState): string | undefined {
-  if (role !== undefined || serving === false || !isReady(pod)) return role;
-  const last = pod?.metadata.labels?.[LABEL.role];
-  const isExclusive = resolved.definition.spec.roles?.some(({ name, isExclusive }) => name === last && isExclusive);
-  return isExclusive && members.some((other) => other.role === last) ? undefined : last;
 }

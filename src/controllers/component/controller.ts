@@ -152,7 +152,7 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
   monitor.reloader.follow(store, situation);
   const unrecorded = await failuresOf(writeRecord(store, resolved, situation.record));
   const recorded = unrecorded.length === 0;
-  errors.push(...(recorded ? await apply(store, situation) : unrecorded));
+  errors.push(...(recorded ? await apply(store, situation, monitor.stepper.reason === 'Switchover') : unrecorded));
 
   const decision = decide(situation);
   if (recorded && situation.informed) start(context, monitor, situation, decision);

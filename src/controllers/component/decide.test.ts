@@ -3,9 +3,9 @@ import { done } from '../../engines/engine.ts';
 import { resolveCluster } from '../cluster/resolve.ts';
 import { catalogueOf } from '../definitions/catalogue.ts';
 import { secretOf } from './accounts.ts';
-import { roleLabelOf } from './apply.ts';
 import { claimsOf } from './claims.ts';
 import { decide } from './decide.ts';
+import { relabel, roleLabelOf } from './relabel.ts';
 import { judgeParameters } from './parameter-trial.ts';
 import { generatePassword } from './password.ts';
 import { podOf } from './pod.ts';
@@ -127,6 +127,30 @@ test('a leader that cannot be asked keeps its label only until another leads', (
     return roleLabelOf(situation, situation.members[0]);
   };
   expect([label('nobody'), label('db-zk-1')]).toEqual(['leader', undefined]);
+});
+
+test('a leader that has stepped down keeps its label through the hand-over, until its heir leads', () => {
+  const stored = running();
+  stored.pods[0].metadata.labels['kubeblocks.io/role'] = 'leader';
+  const label = (leader, isHandingOver) => {
+    const situation = look(resolve(), stored, {}, leader);
+    return roleLabelOf(situation, situation.members[0], isHandingOver);
+  };
+  expect([label('nobody', true), label('nobody', false), label('db-zk-1', true)]).toEqual([
+    'leader',
+    'follower',
+    'follower',
+  ]);
+});
+
+test('no pod is relabelled until the leader has been, and then all are, even if that failed', async () => {
+  const [asked, leaderPatch] = [[], Promise.withResolvers()];
+  const patch = (_, { metadata: { name } }) => (asked.push(name) === 1 ? leaderPatch.promise : undefined);
+  const labelling = relabel({ patch }, look(resolve(), running()), false);
+  expect(asked).toEqual(['db-zk-2']);
+  leaderPatch.reject(new Error('refused'));
+  await expect(labelling).rejects.toThrow('refused');
+  expect(asked).toEqual(['db-zk-2', 'db-zk-0', 'db-zk-1']);
 });
 
 test("parameters that a member crashes with are rejected in the server's words, and the last good ones return", () => {

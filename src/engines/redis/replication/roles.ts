@@ -8,8 +8,8 @@ import { ELIGIBLE } from './plan.ts';
 /** Writes wait at most this long for the heir. It is well within the silence that Sentinel takes for a failure. */
 const LONGEST_PAUSE_MS = 2000;
 const CATCH_UP_MS = 4000;
-/** By then every node's proxy should send the Service's connections to the new primary. */
-const SERVICE_LAG_MS = 2000;
+/** When every node's proxy should send the Service's connections to the new primary alone: as a rule, and at worst. */
+const SERVICE_LAGS_MS = [2000, 5000];
 
 const replicaOf = (address: Address): Command => ['REPLICAOF', ...wordsOf(address)];
 const DROP_CLIENTS: Command[] = ['normal', 'pubsub'].map((type) => ['CLIENT', 'KILL', 'TYPE', type]);
@@ -87,12 +87,12 @@ export async function handOver({ primary, heir, heirAddress, others }: Parties, 
     // The pause also ends by itself.
     await primary.call(['CLIENT', 'UNPAUSE'], signal).catch(() => {});
   }
-  setTimeout(() => void dropStragglers(primary).catch(() => {}), SERVICE_LAG_MS).unref();
+  for (const ms of SERVICE_LAGS_MS) setTimeout(() => void dropStragglers(primary).catch(() => {}), ms).unref();
 }
 
 /** A client that reconnected through the Service before it had moved would otherwise stay with a replica for good. */
 async function dropStragglers(server: Connection): Promise<void> {
-  const signal = AbortSignal.timeout(SERVICE_LAG_MS);
+  const signal = AbortSignal.timeout(LONGEST_PAUSE_MS);
   const [role] = await server.call<string[]>(['ROLE'], signal);
   if (role === 'slave') await server.callAll(DROP_CLIENTS, signal);
 }
