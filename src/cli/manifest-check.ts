@@ -11,7 +11,7 @@ import type { Surroundings } from '../controllers/component/inputs/surroundings.
 import { catalogueOf } from '../controllers/definitions/catalogue.ts';
 import { problemsOf } from '../controllers/definitions/check.ts';
 import { type Findings, judgeOffline } from '../controllers/stackable/offline.ts';
-import { isDefinition } from './definition-kinds.ts';
+import { isDefinition } from '../controllers/definitions/kinds.ts';
 import type { Manifest } from './manifest-parse.ts';
 
 export interface Verdict extends Pick<Findings, 'companions'> {

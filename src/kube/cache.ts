@@ -87,6 +87,14 @@ export class Cache<T extends KubeObject> {
     return () => void this.#listeners.delete(listener);
   }
 
+  /** As `onChange`, for a listener that only needs to know which object: as it is now or, once gone, as it last was. */
+  onTouch(listener: (object: T) => void): () => void {
+    return this.onChange((current, previous) => {
+      const object = current ?? previous;
+      if (object) listener(object);
+    });
+  }
+
   /** Shows what the server answered to our own write, without waiting for the watch. */
   remember(object: T): void {
     this.#mirrorOf(object.metadata)?.remember(this.#trim(object));

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parse } from 'yaml';
 import { OpsDefinition } from '../../src/api/kinds.ts';
 import { messageOf } from '../../src/api/problems.ts';
-import { DEFINITION_KINDS } from '../../src/cli/definition-kinds.ts';
+import { DEFINITION_KINDS } from '../../src/controllers/definitions/kinds.ts';
 import type { Client } from '../../src/kube/client.ts';
 import { toolPath } from '../../src/sandbox/index.ts';
 import { run } from '../../src/sandbox/programs.ts';

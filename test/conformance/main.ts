@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ConfigMap } from '../../src/api/core.ts';
 import { Cluster } from '../../src/api/kinds.ts';
-import { isDefinition } from '../../src/cli/definition-kinds.ts';
+import { isDefinition } from '../../src/controllers/definitions/kinds.ts';
 import { columns, section } from '../../src/cli/terminal/text.ts';
 import { catalogueOf } from '../../src/controllers/definitions/catalogue.ts';
 import { withChartPermissions } from '../support/chart-permissions.ts';

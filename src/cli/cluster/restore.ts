@@ -1,10 +1,10 @@
 // `keelson cluster restore`.
+import { isSharedWith } from '../../api/consent.ts';
 import { RESTORE_PARAMETER, restoreName } from '../../api/backup-labels.ts';
 import { Backup, type Cluster, Restore } from '../../api/kinds.ts';
 import { ANNOTATION } from '../../api/labels.ts';
 import { expectValid } from '../../api/problems.ts';
 import { restoredCluster } from '../../controllers/backup/saved-cluster.ts';
-import { isSharedWith } from '../../controllers/component/inputs/surroundings.ts';
 import { digest } from '../../controllers/digest.ts';
 import { isDryRun, type WriteFlags } from '../flags.ts';
 import { printCreated } from '../terminal/print.ts';

@@ -1,11 +1,11 @@
 // Makes a Backup stand for one that a repository already holds.
+import { isSharedWith } from '../../api/consent.ts';
 import { keepsData } from '../../api/backup-labels.ts';
 import type { Backup } from '../../api/kinds.ts';
 import { ANNOTATION } from '../../api/labels.ts';
 import { summarise } from '../../api/problems.ts';
 import { keyIn } from '../../backup/shelf.ts';
 import type { Context } from '../controller.ts';
-import { isSharedWith } from '../component/inputs/surroundings.ts';
 import { completedStatus, describe, update } from './backup-status.ts';
 import { reach } from './locate.ts';
 import { fail, type Obstacle, waitFor } from './obstacle.ts';

@@ -1,4 +1,5 @@
 // Finds the BackupRepo that is meant, and the place that a Job is sent to for it.
+import { isSharedWith } from '../../api/consent.ts';
 import { BACKUP_ANNOTATION } from '../../api/backup-labels.ts';
 import { Secret } from '../../api/core.ts';
 import { keyOf } from '../../api/kind.ts';
@@ -7,7 +8,6 @@ import { ANNOTATION } from '../../api/labels.ts';
 import { type Checked, invalid, summarise, valid } from '../../api/problems.ts';
 import type { Client } from '../../kube/client.ts';
 import { isApiError } from '../../kube/errors.ts';
-import { isSharedWith } from '../component/inputs/surroundings.ts';
 import type { Store } from '../store.ts';
 import { type Place, placeOf } from './providers.ts';
 

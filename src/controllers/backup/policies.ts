@@ -34,10 +34,7 @@ export const policyController: ControllerFactory = (context, enqueue) => {
   store.cache(BackupSchedule).onChange((current, previous) => {
     if (!current) enqueueClusterOf(previous);
   });
-  store.cache(BackupPolicy).onChange((current, previous) => {
-    const policy = current ?? previous;
-    if (policy) enqueue(policyClusterOf(policy));
-  });
+  store.cache(BackupPolicy).onTouch((policy) => enqueue(policyClusterOf(policy)));
 
   return {
     name: 'backup-policy',

@@ -27,7 +27,7 @@ interface Memory {
 export const repositoryController: ControllerFactory = (context, enqueue) => {
   const { store } = context;
   const memory: Memory = { retries: new Map(), introduced: new Set() };
-  store.cache(BackupRepo).onChange((current, previous) => enqueue((current ?? previous)?.metadata.name ?? ''));
+  store.cache(BackupRepo).onTouch(({ metadata }) => enqueue(metadata.name));
   store.cache(Backup).onChange((current, previous) => {
     const [is, was] = [current?.status?.backupRepoName, previous?.status?.backupRepoName];
     if (is !== was) for (const name of [is, was]) enqueue(name ?? '');

@@ -1,5 +1,6 @@
 // Works out whether a Backup fits a new Cluster, and the Jobs that put it there.
 import semver from 'semver';
+import { isSharedWith } from '../../api/consent.ts';
 import { BACKUP_LABEL } from '../../api/backup-labels.ts';
 import type { Contents } from '../../api/backups.ts';
 import { Claim, type PodSpec } from '../../api/core.ts';
@@ -10,7 +11,6 @@ import { listOf, summarise } from '../../api/problems.ts';
 import type { Restoration } from '../../backup/task.ts';
 import { resolveComponent } from '../component/resolve.ts';
 import type { Context } from '../controller.ts';
-import { isSharedWith } from '../component/inputs/surroundings.ts';
 import { scopeOf } from '../store.ts';
 import { type Archived, archivedOf, contactOf, doorsOf, holdersOf } from './holders.ts';
 import { directoriesOf, type Plan } from './job.ts';

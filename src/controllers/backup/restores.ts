@@ -21,10 +21,7 @@ type Status = NonNullable<Restore['status']>;
 
 export const restoreController: ControllerFactory = (context, enqueue) => {
   const { store } = context;
-  store.cache(Restore).onChange((current, previous) => {
-    const restore = current ?? previous;
-    if (restore) enqueue(keyOf(restore.metadata));
-  });
+  store.cache(Restore).onTouch((restore) => enqueue(keyOf(restore.metadata)));
   store.cache(Cluster).onChange((cluster) => {
     if (cluster && (cluster.spec.restore || stageOf(cluster)))
       enqueue(keyOf({ ...cluster.metadata, name: restoreName(cluster.metadata.name) }));

@@ -27,8 +27,7 @@ export const scheduleController: ControllerFactory = (context, enqueue) => {
       .byIndex('policy', keyOf({ namespace, name }))
       .forEach(({ metadata }) => enqueue(keyOf(metadata)));
   store.cache(BackupSchedule).onChange((current) => current && enqueue(keyOf(current.metadata)));
-  store.cache(BackupPolicy).onChange((current, previous) => {
-    const { namespace, name } = (current ?? previous)?.metadata ?? {};
+  store.cache(BackupPolicy).onTouch(({ metadata: { namespace, name } }) => {
     enqueueFollowersOf(namespace, name);
   });
   store.cache(Backup).onChange((current) => {

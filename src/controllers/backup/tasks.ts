@@ -68,9 +68,8 @@ export function onTaskChange(store: Store, { kind, namespaced }: Kind, enqueue: 
     const owner = job?.metadata.ownerReferences?.find((reference) => reference.kind === kind);
     if (owner) enqueue(keyOf({ namespace: namespaced ? job?.metadata.namespace : undefined, name: owner.name }));
   };
-  store.cache(Job).onChange((current, previous) => enqueueOwner(current ?? previous));
-  store.cache(JobPod).onChange((current, previous) => {
-    const { namespace, ownerReferences: [job] = [] } = (current ?? previous)?.metadata ?? {};
+  store.cache(Job).onTouch(enqueueOwner);
+  store.cache(JobPod).onTouch(({ metadata: { namespace, ownerReferences: [job] = [] } }) => {
     if (job) enqueueOwner(store.get(Job, { namespace, name: job.name }));
   });
 }

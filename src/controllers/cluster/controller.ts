@@ -1,6 +1,6 @@
 // The Cluster controller: writes a Component for each component and shard of a Cluster, and sums them up.
 import { Claim, Secret, Service } from '../../api/core.ts';
-import { keyOf, type Kind, type KubeObject, refOf } from '../../api/kind.ts';
+import { byName, keyOf, type Kind, type KubeObject, refOf } from '../../api/kind.ts';
 import { Cluster, Component } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
 import { messageOf, summarise } from '../../api/problems.ts';
@@ -91,15 +91,10 @@ function subscribe({ store, monitors }: Context, enqueue: (key: string) => void)
     const name = labels?.[LABEL.cluster];
     if (name) enqueue(keyOf({ namespace, name }));
   };
-  store
-    .cache(Cluster)
-    .onChange((current, previous) =>
-      [current ?? previous].forEach((cluster) => cluster && enqueue(keyOf(cluster.metadata))),
-    );
+  store.cache(Cluster).onTouch(({ metadata }) => enqueue(keyOf(metadata)));
   for (const kind of [Component, Service, Secret] as Kind[]) {
-    store.cache(kind).onChange((current, previous) => {
-      const object = current ?? previous;
-      if (object && (kind === Component || !object.metadata.labels?.[LABEL.component])) enqueueClusterOf(object);
+    store.cache(kind).onTouch((object) => {
+      if (kind === Component || !object.metadata.labels?.[LABEL.component]) enqueueClusterOf(object);
     });
   }
   monitors.onNews((ref) => {
@@ -120,7 +115,7 @@ export function existingOf(store: Store, { metadata }: KubeObject): Existing {
   const scope = scopeOf(metadata.namespace, metadata.name);
   const components = store.cache(Component).byIndex('cluster', scope);
   return {
-    components: components.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
+    components: components.toSorted(byName),
     claims: store.cache(Claim).byIndex('cluster', scope),
     secrets: [undefined, ...components.filter((one) => !isShard(one)).map(unitNameOf)].flatMap((component) =>
       store.within(Secret, scopeOf(metadata.namespace, metadata.name, component)),

@@ -1,4 +1,5 @@
 // The Secrets of a component's accounts. A password is made once, and lives as long as the volumes that it opens.
+import { isSharedWith } from '../../api/consent.ts';
 import type { AccountSpec } from '../../api/component-spec.ts';
 import { Secret } from '../../api/core.ts';
 import { ANNOTATION, LABEL } from '../../api/labels.ts';
@@ -9,7 +10,6 @@ import { keptObject } from './metadata.ts';
 import { generatePassword } from './password.ts';
 import type { Resolved } from './resolve.ts';
 import { labelledFor } from './stored.ts';
-import { isSharedWith } from './inputs/surroundings.ts';
 
 export class PasswordUnavailable extends Error {}
 

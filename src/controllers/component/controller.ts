@@ -14,7 +14,7 @@ import {
 import { keyOf, type Kind, type Ref, refOf } from '../../api/kind.ts';
 import { Component, ComponentParameter } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
-import { check, type Checked, invalid, messageOf, summarise } from '../../api/problems.ts';
+import { type Checked, checkSpec, invalid, messageOf, summarise } from '../../api/problems.ts';
 import { canGoUnsaid } from '../backlog.ts';
 import type { Context, ControllerFactory, Outcome } from '../controller.ts';
 import type { Catalogue } from '../definitions/catalogue.ts';
@@ -91,14 +91,8 @@ function subscribe(context: Context, enqueue: (key: string) => void): void {
   };
   monitors.onNews(enqueueWithSiblings);
   followTrust(store, enqueue);
-  store
-    .cache(Component)
-    .onChange((current, previous) =>
-      [current ?? previous].forEach((one) => one && enqueueWithSiblings(one.metadata, one)),
-    );
-  store
-    .cache(ComponentParameter)
-    .onChange((current, previous) => [current ?? previous].forEach((one) => one && enqueue(keyOf(one.metadata))));
+  store.cache(Component).onTouch((component) => enqueueWithSiblings(component.metadata, component));
+  store.cache(ComponentParameter).onTouch(({ metadata }) => enqueue(keyOf(metadata)));
   for (const kind of [
     Pod,
     Claim,
@@ -110,8 +104,7 @@ function subscribe(context: Context, enqueue: (key: string) => void): void {
     Role,
     RoleBinding,
   ] as Kind[]) {
-    store.cache(kind).onChange((current, previous) => {
-      const { namespace, labels = {} } = (current ?? previous)?.metadata ?? {};
+    store.cache(kind).onTouch(({ metadata: { namespace, labels = {} } }) => {
       if (labels[LABEL.component])
         enqueue(keyOf({ namespace, name: `${labels[LABEL.cluster]}-${labels[LABEL.component]}` }));
     });
@@ -125,7 +118,7 @@ function subscribe(context: Context, enqueue: (key: string) => void): void {
 }
 
 function validate(component: Component, catalogue: Catalogue): Checked<Resolved> {
-  const parsed = check(componentSchema, { ...component, status: undefined });
+  const parsed = checkSpec(componentSchema, component);
   if (!parsed.ok) return parsed;
   const resolved = resolveComponent(component, catalogue);
   return resolved.ok ? resolved : invalid(...resolved.problems.map((problem) => `spec.${problem}`));

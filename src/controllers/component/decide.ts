@@ -1,7 +1,7 @@
 // Chooses the one thing to do next about a component's members. Pure.
 import type { Pod } from '../../api/core.ts';
 import { hasEnded, isReady, isRunning } from '../../api/pod-state.ts';
-import { listOf } from '../../api/problems.ts';
+import { listOfNames } from '../../api/problems.ts';
 import { done, type Move, wait } from '../../engines/engine.ts';
 import { dueForChange, type MemberState, type Situation } from './situation.ts';
 
@@ -19,11 +19,6 @@ export type Decision = Move | Act;
 
 const REJECTED_PAUSE_MS = 30_000;
 
-const namesOf = (members: readonly MemberState[]): string =>
-  listOf(
-    members.map(({ name }) => name),
-    'and',
-  );
 const hasLivePod = ({ pod }: MemberState): boolean => pod !== undefined && !pod.metadata.deletionTimestamp;
 
 /** In order of urgency. One that can only wait does not hold up a later one that can act. */
@@ -32,7 +27,7 @@ const CONCERNS = [evacuateLeader, repair, removeDeparted, switchOver, converge, 
 export function decide(situation: Situation): Decision {
   if (situation.resolved.spec.stop) {
     const members = situation.members.filter(hasLivePod);
-    return members.length > 0 ? { kind: 'stop', members, message: `Stopping ${namesOf(members)}` } : done;
+    return members.length > 0 ? { kind: 'stop', members, message: `Stopping ${listOfNames(members)}` } : done;
   }
   const decisions = CONCERNS.map((concern) => concern(situation));
   return (
@@ -56,7 +51,11 @@ function repair({ resolved, members, view, group, now }: Situation): Decision {
     hasEnded(pod) && now - Date.parse(pod.metadata.creationTimestamp ?? '') > REJECTED_PAUSE_MS;
   const ended = members.filter((member) => hasLivePod(member) && member.pod && isDue(member.pod));
   if (ended.length > 0)
-    return { kind: 'restart', members: ended, message: `Replacing ${namesOf(ended)}, which the node has given up on` };
+    return {
+      kind: 'restart',
+      members: ended,
+      message: `Replacing ${listOfNames(ended)}, which the node has given up on`,
+    };
 
   // If the new spec is what makes a member fail, giving it to another would only spread the damage.
   if (members.some((member) => (member.failure && member.change === 'none') || member.pod?.metadata.deletionTimestamp))
@@ -78,7 +77,9 @@ function repair({ resolved, members, view, group, now }: Situation): Decision {
 
 function removeDeparted({ members }: Situation): Decision {
   const departed = members.filter(({ fate, counted }) => fate === 'leave' && counted === false);
-  return departed.length > 0 ? { kind: 'remove', members: departed, message: `Removing ${namesOf(departed)}` } : done;
+  return departed.length > 0
+    ? { kind: 'remove', members: departed, message: `Removing ${listOfNames(departed)}` }
+    : done;
 }
 
 function switchOver({ driver, group, reports, view, members, switchover }: Situation): Decision {

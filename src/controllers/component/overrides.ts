@@ -1,7 +1,7 @@
 // A component's ComponentParameter. It is the user's to edit, so Keelson only ever creates it.
 import { ComponentParameter } from '../../api/kinds.ts';
 import { LABEL } from '../../api/labels.ts';
-import type { KubeObject } from '../../api/kind.ts';
+import { byName, type KubeObject } from '../../api/kind.ts';
 import { scopeOf, type Store } from '../store.ts';
 import { keptObject } from './metadata.ts';
 import type { Resolved } from './resolve.ts';
@@ -28,6 +28,6 @@ export async function ensureOverrides(store: Store, resolved: Resolved): Promise
   const [model] = shardingOf(resolved.component)
     .flatMap((scope) => store.cache(ComponentParameter).byIndex('sharding', scope))
     .filter(({ spec, status }) => (spec.initial || spec.desired) && status?.phase === 'Finished')
-    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+    .toSorted(byName);
   await store.create(ComponentParameter, overridesOf(resolved, model?.spec));
 }

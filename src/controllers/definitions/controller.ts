@@ -47,11 +47,7 @@ export const definitionController: ControllerFactory = ({ store }, enqueue) => {
   unpublished.forEach(enqueue);
   // For the same reason, another version's are looked at once, and only those that were there at the start.
   let inherited: Set<string> | undefined;
-  for (const kind of DEFINITION_KINDS)
-    store.cache(kind).onChange((current, previous) => {
-      const definition = current ?? previous;
-      if (definition) enqueue(keyOf(definition));
-    });
+  for (const kind of DEFINITION_KINDS) store.cache(kind).onTouch((definition) => enqueue(keyOf(definition)));
 
   return {
     name: 'definition',

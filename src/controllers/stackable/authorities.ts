@@ -1,10 +1,11 @@
 // Makes the CA of a SecretClass, and lets it sign for a namespace.
+import { listedIn } from '../../api/consent.ts';
 import { keyOf } from '../../api/kind.ts';
 import { ANNOTATION } from '../../api/labels.ts';
 import { isEmpty } from '../digest.ts';
 import type { Store } from '../store.ts';
 import { authorityIn, ensureAuthority, renewed } from '../tls/authority.ts';
-import { listedIn, patchSecret, readSecret } from '../tls/secrets.ts';
+import { patchSecret, readSecret } from '../tls/secrets.ts';
 import type { Authority } from './security.ts';
 
 /** A SecretClass has no namespace, so whoever made it has offered its CA to all. The grant covers signing, and never the key. */

@@ -36,8 +36,7 @@ export const zookeeperController =
     for (const kind of classKinds)
       store.cache(kind).onChange(() => all.list().forEach(({ metadata }) => enqueue(keyOf(metadata))));
     for (const kind of [Cluster, Component, Pod, ...OBJECT_KINDS]) {
-      store.cache(kind).onChange((current, previous) => {
-        const { namespace, name = '', labels } = (current ?? previous)?.metadata ?? {};
+      store.cache(kind).onTouch(({ metadata: { namespace, name, labels } }) => {
         const owner = all.get({ namespace, name: kind === Cluster ? name : (labels?.[LABEL.cluster] ?? '') });
         if (owner) enqueue(keyOf(owner.metadata));
       });

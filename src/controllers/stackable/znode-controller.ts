@@ -36,13 +36,9 @@ export const znodeController: ControllerFactory = (context, enqueue) => {
     if (previous?.status?.held && !same(previous.status.held, current?.status?.held))
       wake(previous.status.held.cluster);
   });
-  store.cache(ZookeeperCluster).onChange((current, previous) => {
-    const zookeeper = current ?? previous;
-    if (zookeeper) wake(keyOf(zookeeper.metadata));
-  });
-  store.cache(ConfigMap).onChange((current, previous) => {
-    const discovery = current ?? previous;
-    const znode = discovery && znodes.get(discovery.metadata);
+  store.cache(ZookeeperCluster).onTouch((zookeeper) => wake(keyOf(zookeeper.metadata)));
+  store.cache(ConfigMap).onTouch((discovery) => {
+    const znode = znodes.get(discovery.metadata);
     if (znode) enqueue(keyOf(znode.metadata));
   });
 

@@ -1,8 +1,8 @@
 // Which node a ZookeeperZnode may have. Deleting one deletes all below its node, so no two may overlap. Pure.
+import { isSharedWith } from '../../api/consent.ts';
 import { keyOf } from '../../api/kind.ts';
 import type { ZookeeperCluster, ZookeeperZnode } from '../../api/stackable-kinds.ts';
 import type { Chroot } from '../../engines/zookeeper/znodes.ts';
-import { isSharedWith } from '../component/inputs/surroundings.ts';
 import { discoveryOf } from './discovery.ts';
 import { overrideProblems } from './object-overrides.ts';
 

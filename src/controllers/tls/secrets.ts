@@ -1,4 +1,5 @@
 // Reads the Secrets that an issuer names. Most are not in the caches, so they are asked for again every few seconds.
+import { isSharedWith } from '../../api/consent.ts';
 import { Secret } from '../../api/core.ts';
 import { keyOf, type Ref } from '../../api/kind.ts';
 import type { Store } from '../store.ts';
@@ -41,10 +42,6 @@ export function patchSecret(
   return store.client.patch(Secret, metadata, patch).finally(() => forgetSecret(store, metadata));
 }
 
-/** The namespaces in one of a Secret's annotations. */
-export const listedIn = (secret: Secret | undefined, annotation: string): string[] =>
-  secret?.metadata.annotations?.[annotation]?.split(',').map((entry) => entry.trim()) ?? [];
-
 /** `consent` is the annotation in which a Secret of another namespace must list `home`. */
 export async function referredSecret(
   store: Store,
@@ -54,9 +51,8 @@ export async function referredSecret(
 ): Promise<Secret> {
   const namespace = given || home;
   const secret = await readSecret(store, { namespace, name });
-  const allowed = listedIn(secret, consent);
   // One message for both cases, so that it does not reveal which Secrets another namespace has.
-  if (namespace !== home && !allowed.includes(home) && !allowed.includes('*'))
+  if (namespace !== home && !isSharedWith(secret, home, consent))
     throw new IssuerProblem(`Secret ${namespace}/${name} must exist and list "${home}" in its annotation ${consent}`);
   if (!secret) throw new IssuerProblem(`Secret ${namespace}/${name} does not exist`);
   return secret;

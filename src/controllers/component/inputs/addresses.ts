@@ -1,4 +1,5 @@
 // The addresses of a component's pods and Services, in the forms that addons' scripts read.
+import { byName } from '../../../api/kind.ts';
 import { Service } from '../../../api/core.ts';
 import type { Component } from '../../../api/kinds.ts';
 import { choices } from '../../../api/problems.ts';
@@ -56,7 +57,7 @@ export function servicesNamed(around: Surroundings, resolved: Resolved, name = '
     perPod:
       name !== 'headless' &&
       Boolean(resolved.spec.services?.find((given) => given.name === entry?.name)?.podService ?? entry?.podService),
-    all: all.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
+    all: all.toSorted(byName),
   };
 }
 

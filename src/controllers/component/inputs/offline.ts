@@ -1,5 +1,5 @@
 // The surroundings that a Cluster would have, made of manifests and of what Keelson would create for them.
-import { keyOf, type KubeObject } from '../../../api/kind.ts';
+import { byName, keyOf, type KubeObject } from '../../../api/kind.ts';
 import { Component } from '../../../api/kinds.ts';
 import { ANNOTATION, LABEL } from '../../../api/labels.ts';
 import type { ResolvedCluster } from '../../cluster/resolve.ts';
@@ -54,9 +54,7 @@ export function surroundingsOf(
   const taken = new Set<number>();
   const objects = [...manifests, ...clusters.flatMap((cluster) => forecastOf(cluster, taken))];
   const byKey = new Map(objects.map((object) => [`${object.kind}/${keyOf(object.metadata)}`, object]));
-  const components = objects
-    .filter((object): object is Component => object.kind === Component.kind)
-    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  const components = objects.filter((object): object is Component => object.kind === Component.kind).toSorted(byName);
   const known = new Map<string, unknown>();
   const get: Surroundings['get'] = ({ kind, type }, ref) => byKey.get(`${kind}/${keyOf(ref)}`) as typeof type;
   return {
@@ -69,6 +67,6 @@ export function surroundingsOf(
         ({ metadata }) => metadata.namespace === namespace && metadata.labels?.[LABEL.cluster] === name,
       ),
     holdersOf: () => [],
-    shared: <T>(key: string, compute: () => T) => (known.has(key) ? known : known.set(key, compute())).get(key) as T,
+    shared: <T>(key: string, compute: () => T) => known.getOrInsertComputed(key, compute) as T,
   };
 }

@@ -1,6 +1,6 @@
 // Keeps each component's inputs current, working them out again only when something that they were read from changes.
 import { ConfigMap, Secret, Service } from '../../../api/core.ts';
-import { keyOf, type Kind, type KubeObject, type Ref } from '../../../api/kind.ts';
+import { byName, keyOf, type Kind, type KubeObject, type Ref } from '../../../api/kind.ts';
 import { Cluster, Component, ServiceDescriptor } from '../../../api/kinds.ts';
 import { ANNOTATION, LABEL } from '../../../api/labels.ts';
 import type { Context } from '../../controller.ts';
@@ -110,7 +110,7 @@ export class Supplier {
           .cache(Component)
           .byIndex('cluster', scopeOf(cluster.namespace, cluster.name))
           .filter(({ metadata }) => !metadata.deletionTimestamp)
-          .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+          .toSorted(byName);
       },
       holdersOf({ metadata }, roles) {
         memo.read(rolesKey(metadata));

@@ -1,4 +1,5 @@
 // What lies around a component: the objects that its variables, service references and templates are read from.
+import { isSharedWith } from '../../../api/consent.ts';
 import { type ConfigMap, Secret } from '../../../api/core.ts';
 import { keyOf, type Kind, type KubeObject, type Ref } from '../../../api/kind.ts';
 import type { Component } from '../../../api/kinds.ts';
@@ -33,11 +34,6 @@ export function required<T extends KubeObject>(around: Pick<Surroundings, 'get'>
   const object = around.get(kind, ref);
   if (!object) throw new Awaited(`${kind.kind} ${keyOf(ref)}`);
   return object;
-}
-
-export function isSharedWith(object: KubeObject | undefined, namespace: string): boolean {
-  const allowed = object?.metadata.annotations?.[ANNOTATION.sharedWith]?.split(',').map((entry) => entry.trim()) ?? [];
-  return allowed.includes(namespace) || allowed.includes('*');
 }
 
 /** An object that a component in `home` may use. */

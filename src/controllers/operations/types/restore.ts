@@ -1,11 +1,11 @@
 // Restore: makes a new Cluster from the copy that a Backup keeps, and follows it until it serves the data.
+import { isSharedWith } from '../../../api/consent.ts';
 import { RESTORE_PARAMETER } from '../../../api/backup-labels.ts';
 import { keyOf } from '../../../api/kind.ts';
 import { Backup, type OpsRequest } from '../../../api/kinds.ts';
 import { ANNOTATION } from '../../../api/labels.ts';
 import { invalid, valid } from '../../../api/problems.ts';
 import { restoredCluster } from '../../backup/saved-cluster.ts';
-import { isSharedWith } from '../../component/inputs/surroundings.ts';
 import { findCondition } from '../../conditions.ts';
 import { isMadeBy, madeBy } from '../made.ts';
 import type { Operation, Progress, Scene } from '../operation.ts';
