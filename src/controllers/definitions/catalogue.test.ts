@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { cluster, definition, object } from '../../../test/support/declared.ts';
 import { resolveCluster } from '../cluster/resolve.ts';
 import { catalogueOf, matches } from './catalogue.ts';
-import { problemsOf } from './check.ts';
+import { problemsOf, schemaOf } from './check.ts';
 
 const runtime = { containers: [{ name: 'server' }, { name: 'proxy' }] };
 const versions = (name, compDef, releases) =>
@@ -56,4 +56,18 @@ test.each([
 
 test('a reference that would stall a backtracking engine is answered', () => {
   expect([matches(`${'a'.repeat(62)}-`, '^(a+)+$'), matches('aaa', '^(a+)+$')]).toEqual([false, true]);
+});
+
+test('a schema is loaded once, whether or not that works, however often its definition is read', () => {
+  const outcomeOf = (cue) => {
+    try {
+      return schemaOf({ spec: { parametersSchema: { cue } } });
+    } catch (error) {
+      return error;
+    }
+  };
+  const [good, bad] = ['#Config: { port?: int }', '#Config: { port?: '];
+  expect(outcomeOf(good).has('port')).toBe(true);
+  expect(outcomeOf(bad)).toBeInstanceOf(Error);
+  for (const cue of [good, bad]) expect(outcomeOf(cue)).toBe(outcomeOf(cue));
 });

@@ -1,4 +1,5 @@
 // Whether a definition can be used, and if not, why.
+import { hash } from 'node:crypto';
 import * as z from 'zod';
 import {
   clusterDefinitionSchema,
@@ -25,9 +26,27 @@ function remembered<Key extends object, Value>(compute: (key: Key) => Value): (k
   return (key) => known.getOrInsertComputed(key, compute);
 }
 
+/**
+ * Loading has a limit of time, so a second try could end differently, and a new message in the status would ask for a
+ * third. So the outcome is kept by the schema's text, for the latest few.
+ */
+const outcomes = new Map<string, { readonly schema?: Schema; readonly error?: unknown }>();
+const MOST_OUTCOMES = 256;
+
 export const schemaOf = remembered(({ spec }: ParametersDefinition): Schema | undefined => {
   const { cue, topLevelKey, schemaInJSON } = spec.parametersSchema ?? {};
-  return cue || schemaInJSON ? loadSchema({ cue, topLevelKey, jsonSchema: schemaInJSON }) : undefined;
+  if (!cue && !schemaInJSON) return undefined;
+  const source = { cue, topLevelKey, jsonSchema: schemaInJSON };
+  const outcome = outcomes.getOrInsertComputed(hash('sha256', JSON.stringify(source)), () => {
+    try {
+      return { schema: loadSchema(source) };
+    } catch (error) {
+      return { error };
+    }
+  });
+  if (outcomes.size > MOST_OUTCOMES) outcomes.delete(outcomes.keys().next().value ?? '');
+  if (!outcome.schema) throw outcome.error;
+  return outcome.schema;
 });
 
 export const problemsOf = remembered((definition: Definition): readonly string[] => {
