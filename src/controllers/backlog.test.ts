@@ -12,7 +12,8 @@ test('only a busy operator keeps quiet about a new object that is being created'
 test.each([
   ['an outcome', madeAgo(1), { phase: 'Running' }],
   ['a change to a running object', madeAgo(1), { phase: 'Updating' }],
-  ['a refusal', madeAgo(1), { phase: 'Creating', refusal: 'exceeded quota' }],
+  ['a refusal', madeAgo(1), { phase: 'Creating', mayBeRefused: true }],
+  ['what follows an earlier report', { ...madeAgo(1), status: { phase: 'Creating' } }, { phase: 'Creating' }],
   ['a creation that drags on', madeAgo(61), { phase: 'Creating' }],
 ])('%s is reported whatever the backlog', (_, object, news) => {
   expect(canGoUnsaid(busy, object, news)).toBe(false);

@@ -167,8 +167,10 @@ async function reconcile(
     cluster.status?.phase === 'Running' &&
     cluster.status.observedGeneration === cluster.metadata.generation;
   const status = statusWith({ resharded, waiting: cluster.metadata.deletionTimestamp ? HELD : waiting });
+  const mayBeRefused = cluster.spec.restore !== undefined || existing.components.some((one) => one.status);
   // A large sharding is a backlog by itself, and its count of ready shards is the only sign of progress.
-  if (resharded.size === 0 && canGoUnsaid(context, cluster, status)) return { requeueAfterMs: UNSAID_RECHECK_MS };
+  if (resharded.size === 0 && canGoUnsaid(context, cluster, { phase: status.phase, mayBeRefused }))
+    return { requeueAfterMs: UNSAID_RECHECK_MS };
   if (!isBlind) await store.setStatus(Cluster, cluster, status);
   return { requeueAfterMs: [...resharded.values()].some(({ pending }) => pending) ? DRAIN_RECHECK_MS : undefined };
 }

@@ -166,7 +166,8 @@ async function reconcile(context: Context, resolved: Resolved, monitor: Monitor)
     silenceOf: (member: string) => monitor.silenceOf(member),
   };
   const status = statusOf(situation, progress);
-  if (situation.informed && !canGoUnsaid(context, component, { phase: status.phase, refusal: progress.error })) {
+  const news = { phase: status.phase, mayBeRefused: progress.error !== undefined };
+  if (situation.informed && !canGoUnsaid(context, component, news)) {
     const { overrides } = situation.stored;
     if (error) context.record(component, 'Warning', 'Blocked', error);
     await store.setStatus(Component, component, status);
