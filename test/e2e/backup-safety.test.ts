@@ -35,6 +35,7 @@ import {
   podsOf,
   untilPhase,
 } from '../support/clusters.ts';
+import { expectPasswordsHidden } from '../support/credentials.ts';
 import { useNamespace } from '../support/namespace.ts';
 import { killOperator } from '../support/operator.ts';
 import { deletePod } from '../support/pods.ts';
@@ -116,11 +117,12 @@ test("a repository's keys go to no namespace that its Secret does not list", asy
   await deleteBackup(backup);
 });
 
-test('a backup reads a replica, and outlives its Job being killed', async () => {
+test('a backup reads a replica, shows no password, and outlives its Job being killed', async () => {
   const held = await valkey.survey(cluster);
   expect(held).toContainEqual(expect.stringMatching(/^0 text:2 string 4102444800002 /));
   const { backup, source } = await catchMidway(cluster, 200);
   expect(source).not.toEqual(await primaryOf(cluster));
+  await expectPasswordsHidden(cluster, 'task.json');
   await deletePod((await runningJobPod(/-save-/)).metadata, { gracePeriodSeconds: 0 });
   await expectRestorable(await untilCompleted(backup), held, 3);
 });

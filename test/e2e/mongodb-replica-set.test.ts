@@ -13,6 +13,7 @@ import {
   untilMessage,
   untilPhase,
 } from '../support/clusters.ts';
+import { expectPasswordsHidden } from '../support/credentials.ts';
 import { startKeelson } from '../support/keelson.ts';
 import {
   command,
@@ -87,6 +88,9 @@ test('live parameters reach every member without a restart', async () => {
   ]);
   expect(await incarnationsOf(cluster)).toEqual(before);
 });
+
+test('no password is in an argument list, a log, an event, a status or a ConfigMap', () =>
+  expectPasswordsHidden(cluster, '--replSet'));
 
 test('it grows to five, and shrinks to three although a leaver is the primary', async () => {
   await changeComponent(cluster, { replicas: 5 });

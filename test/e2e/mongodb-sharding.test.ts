@@ -1,6 +1,7 @@
 // Takes a shard out of a sharded cluster while the official driver writes at majority.
 import { beforeAll, expect, test } from 'vitest';
 import { claimsOf, createCluster, editCluster, untilMessage, untilPhase } from '../support/clusters.ts';
+import { expectPasswordsHidden } from '../support/credentials.ts';
 import {
   command,
   evaluate,
@@ -12,6 +13,7 @@ import {
 } from '../support/mongodb.ts';
 import { useNamespace } from '../support/namespace.ts';
 import { killOperator } from '../support/operator.ts';
+import { tryInPod } from '../support/pods.ts';
 
 const namespace = useNamespace('mongos');
 const cluster = { namespace, name: 'sh' };
@@ -42,6 +44,12 @@ test('a stopped balancer is named, and undoing the scale-in keeps the shard', as
   await setShards(2);
   await untilPhase(cluster);
   expect(await shardsOf(router)).toEqual([keeper, leaver]);
+});
+
+test('a router asks for a password, and none is in an argument list, a log, an event, a status or a ConfigMap', async () => {
+  const { output } = await tryInPod(router, ['mongoexport', '--db=app', '--collection=whole', '--limit=1']);
+  expect(output).toMatch(/requires authentication/);
+  await expectPasswordsHidden(cluster, '--configdb');
 });
 
 test('a jumbo chunk is named, and holds the drain half-way', async () => {

@@ -12,6 +12,7 @@ import {
   untilMessage,
   untilPhase,
 } from '../support/clusters.ts';
+import { expectPasswordsHidden } from '../support/credentials.ts';
 import { useNamespace } from '../support/namespace.ts';
 import {
   checkOf,
@@ -23,7 +24,7 @@ import {
   startClient,
   THREE_SHARDS,
 } from '../support/redis-cluster.ts';
-import { cli } from '../support/redis.ts';
+import { cli, cliAs } from '../support/redis.ts';
 import { requestsFor } from '../support/requests.ts';
 import { client as api } from '../support/sandbox.ts';
 
@@ -123,4 +124,9 @@ test('a drain that runs out of time leaves the shard and says why, and goes on w
   await untilPhase(cluster);
   expect(await checkOf(cluster)).toEqual(THREE_SHARDS);
   expect(await client.missing()).toEqual([]);
+});
+
+test('a shard asks for a password, and none is in an argument list, a log, an event, a status or a ConfigMap', async () => {
+  expect(await cliAs((await rolesIn(cluster, 0)).primary, 'default', 'guess', 'ping')).toMatch(/NOAUTH/);
+  await expectPasswordsHidden(cluster, 'redis-server');
 });

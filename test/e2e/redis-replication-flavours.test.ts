@@ -12,6 +12,7 @@ import {
   untilMessage,
   untilPhase,
 } from '../support/clusters.ts';
+import { expectPasswordsHidden } from '../support/credentials.ts';
 import { useNamespace } from '../support/namespace.ts';
 import { deletePod, logsOf, runInPod } from '../support/pods.ts';
 import { expectNoWriteLost, stopCluster } from '../support/redis-checks.ts';
@@ -92,6 +93,7 @@ test('a standalone FalkorDB reads its extra config, exports metrics, and keeps i
   await inServer('redis-cli', 'graph.query', 'g', "CREATE (:Person {name: 'Ada'})-[:KNOWS]->(:Person {name: 'Bo'})");
   const scrape = 'exec 3<>/dev/tcp/127.0.0.1/9121; printf "GET /metrics HTTP/1.0\\r\\n\\r\\n" >&3; cat <&3';
   expect(await inServer('bash', '-c', scrape)).toMatch(/^redis_up 1$/m);
+  await expectPasswordsHidden(cluster, 'redis_exporter');
 
   await editComponent(cluster, { disableExporter: true });
   await untilPhase(cluster);

@@ -1,18 +1,18 @@
 // Planned changes to Valkey with Sentinel, under a writing client. Each test starts where the last one ended.
 import { afterEach, beforeAll, expect, test } from 'vitest';
-import { ConfigMap, Pod, Secret } from '../../src/api/core.ts';
+import { Secret } from '../../src/api/core.ts';
 import {
   accountOf,
   changeComponent,
   createCluster,
   editCluster,
   incarnationsOf,
-  podsOf,
   restartComponent,
   untilPhase,
 } from '../support/clusters.ts';
+import { expectPasswordsHidden } from '../support/credentials.ts';
 import { useNamespace } from '../support/namespace.ts';
-import { deletePod, evictPod, logsOf, runInPod } from '../support/pods.ts';
+import { deletePod, evictPod } from '../support/pods.ts';
 import { expectAgreement, expectNoWriteLost, untilAgreement } from '../support/redis-checks.ts';
 import { cli, cliAs, membersOf, primaryOf, replicationSpec, settingOf, startRedisWriter } from '../support/redis.ts';
 import { requestsFor } from '../support/requests.ts';
@@ -98,7 +98,7 @@ test("a value that the server refuses fails the request in the server's words, a
   await untilPhase(cluster);
 });
 
-test('accounts are added, rotated and removed live, and a password stays text and stays secret', async () => {
+test('accounts are added, rotated and removed live, and a password stays text', async () => {
   const before = await incarnationsOf(cluster, 'valkey');
   const logIn = (user, password) => onAll((pod) => cliAs(pod, user, password, 'ping'));
   await changeComponent(cluster, { systemAccounts: [{ name: 'app' }] });
@@ -119,13 +119,13 @@ test('accounts are added, rotated and removed live, and a password stays text an
   await rotate('default', old.password);
   await changeComponent(cluster, { systemAccounts: undefined });
   await expect.poll(() => onAll((pod) => cli(pod, 'acl', 'users'))).toEqual(['default\nkeelson\nkeelson-metrics']);
+});
 
-  const { password } = await accountOf(cluster, 'valkey', 'keelson');
-  const logs = await Promise.all((await podsOf(cluster)).map(({ metadata }) => logsOf(metadata)));
-  const objects = [await client.list(ConfigMap, { namespace }), await client.list(Pod, { namespace })];
-  const processes = await runInPod(server(0), ['cat', '/proc/1/cmdline']);
-  for (const secret of [password, old.password])
-    expect(JSON.stringify([logs, objects, processes])).not.toContain(secret);
+test('Sentinel asks for a password, and none is in an argument list, a log, an event, a status or a ConfigMap', async () => {
+  expect(await cliAs({ namespace, name: 'db-valkey-sentinel-0' }, 'default', 'guess', '-p', '26379', 'ping')).toMatch(
+    /NOAUTH/,
+  );
+  await expectPasswordsHidden(cluster, 'valkey-server');
 });
 
 test('scaling in removes the primary only after a hand-over, and leaves no ghost replica or voter', async () => {

@@ -18,6 +18,7 @@ import {
   untilMessage,
   untilPhase,
 } from '../support/clusters.ts';
+import { expectPasswordsHidden } from '../support/credentials.ts';
 import { historyOf, isDeletion, orderOf } from '../support/history.ts';
 import { useNamespace } from '../support/namespace.ts';
 import { deletePod, runInPod } from '../support/pods.ts';
@@ -95,6 +96,9 @@ test('only the admin account may change the membership', async () => {
     /Committed new configuration/,
   );
 });
+
+test('no password is in an argument list, a log, an event, a status or a ConfigMap', () =>
+  expectPasswordsHidden(cluster, 'QuorumPeerMain'));
 
 test('no acknowledged write is lost when the leader is killed', async () => {
   const leader = await leaderOf(cluster);

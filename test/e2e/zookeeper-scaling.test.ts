@@ -1,6 +1,6 @@
 // One ensemble grows, shrinks and changes its voters under a writing client. Each test starts where the last one ended.
 import { beforeAll, expect, test } from 'vitest';
-import { Pod } from '../../src/api/core.ts';
+import { ConfigMap, Pod } from '../../src/api/core.ts';
 import {
   changeComponent,
   claimsOf,
@@ -13,9 +13,10 @@ import {
 } from '../support/clusters.ts';
 import { historyOf } from '../support/history.ts';
 import { useNamespace } from '../support/namespace.ts';
-import { killOperator } from '../support/operator.ts';
+import { killOperator, upgradeOperator } from '../support/operator.ts';
+import { client } from '../support/sandbox.ts';
 import { expectEnsemble, expectNoWriteLost, expectRolesToMatch } from '../support/zookeeper-checks.ts';
-import { serverOf, startZooKeeperWriter, zookeeperSpec } from '../support/zookeeper.ts';
+import { fourLetters, serverOf, startZooKeeperWriter, zookeeperSpec } from '../support/zookeeper.ts';
 
 const cluster = { namespace: useNamespace('zookeeper-scaling'), name: 'zk' };
 const server = (ordinal) => serverOf(cluster, ordinal);
@@ -73,13 +74,23 @@ test('killing the operator in mid-scale changes nothing in the result', async ()
   await expectNoWriteLost(writer, server(3));
 });
 
-test('a new operator pod restarts no database', async () => {
+test('a new build of the operator, with another start script and another default, restarts no database', async () => {
+  const [remark, setting] = ['# Of a later build.', 'maxSessionTimeout=41000'];
+  // Once such an edit is in force, the operator has judged every pod.
+  const judgePods = (seen) => changeComponent(cluster, { labels: { seen } });
+  const files = async () => JSON.stringify(await client.list(ConfigMap, partsOf(cluster)));
   await withoutRestart(async () => {
-    await killOperator();
-    // Once this edit is in force, the new operator has judged every pod.
-    await changeComponent(cluster, { labels: { seen: 'again' } });
+    {
+      await using _ = await upgradeOperator({ 'zookeeper-start.sh': remark, 'zoo.cfg': setting });
+      for (const text of [remark, setting]) await expect.poll(files).toContain(text);
+      await judgePods('upgraded');
+      expect(await fourLetters(server(0), 'conf')).toMatch(/^maxSessionTimeout=(?!41000)/m);
+    }
+    await expect.poll(files).not.toContain(remark);
+    await judgePods('downgraded');
   });
-  expect((await podsOf(cluster)).map(({ metadata }) => metadata.labels.seen)).toEqual(Array(5).fill('again'));
+  for (const { metadata } of await podsOf(cluster)) expect(metadata.labels.seen).toBe('downgraded');
+  await expectNoWriteLost(writer, server(0));
 });
 
 test('the number of voters goes from three to five, and back, live', async () => {

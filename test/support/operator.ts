@@ -1,7 +1,9 @@
 // The operator's own pod.
 import { Pod } from '../../src/api/core.ts';
 import { isReady } from '../../src/api/pod-state.ts';
-import { operatorSelector } from '../../src/cli/install-release.ts';
+import { install, operatorSelector } from '../../src/cli/install-release.ts';
+import { buildOperatorImage, readBundle } from '../../src/sandbox/images/operator.ts';
+import { kubeconfigPath } from '../../src/sandbox/index.ts';
 import { deletePod, logsOf } from './pods.ts';
 import { client } from './sandbox.ts';
 import { eventually } from './wait.ts';
@@ -20,6 +22,21 @@ export async function killOperator(): Promise<void> {
 
 export function untilOperatorReady(): Promise<Pod> {
   return eventually('the operator to be ready', async () => (await operatorPods()).find(isReady));
+}
+
+/** Upgrades to a build in which some files of the bundle have more lines. Disposing of the result goes back. */
+export async function upgradeOperator(additions: Readonly<Record<string, string>>): Promise<AsyncDisposable> {
+  const image = (await untilOperatorReady()).spec?.containers[0]?.image;
+  const bundle = await readBundle();
+  for (const [file, lines] of Object.entries(additions)) bundle[`/app/dist/cli/${file}`] += `${lines}\n`;
+  const goBack = () => install({ kubeconfig: kubeconfigPath, image });
+  await install({ kubeconfig: kubeconfigPath, image: await buildOperatorImage(bundle) }).catch(
+    async (error: unknown) => {
+      await goBack();
+      throw error;
+    },
+  );
+  return { [Symbol.asyncDispose]: goBack };
 }
 
 /** The operator's last log lines that name a namespace. */

@@ -9,7 +9,8 @@ import { systemPath } from './image.ts';
 import { filesLayer, libcLayer, nodeLayer } from './layers.ts';
 import { saveTag, storeImage } from './store.ts';
 
-async function readBundle(): Promise<Record<string, string>> {
+/** Texts, by their paths in the image. */
+export async function readBundle(): Promise<Record<string, string>> {
   const directory = join(packageDirectory, 'dist/cli');
   if (!existsSync(directory)) throw new Error(`${directory} is missing; build it with: npm run build`);
   const files: Record<string, string> = { '/app/package.json': JSON.stringify({ type: 'module' }) };
@@ -20,8 +21,8 @@ async function readBundle(): Promise<Record<string, string>> {
 }
 
 /** Offers the image to the running sandbox. The tag follows the content, so a changed build rolls the operator. */
-export async function buildOperatorImage(): Promise<string> {
-  const files = await readBundle();
+export async function buildOperatorImage(bundle?: Record<string, string>): Promise<string> {
+  const files = bundle ?? (await readBundle());
   const config = {
     Env: [`PATH=${systemPath}`, 'NODE_ENV=production'],
     User: '1000:1000',
