@@ -12,8 +12,6 @@ export interface BenchedEngine {
   readonly service?: string;
   /** Three members, with these fields laid over that component. */
   spec(fields?: Partial<ComponentSpec>): ClusterSpec;
-  /** Set if a write is acknowledged before it is copied, so that an unplanned failover may lose the last ones. */
-  readonly copiesLate?: boolean;
   /** The least with which a member runs, so that many fit on one machine. */
   readonly smallest: Partial<ComponentSpec>;
   /** The lines with which a server logs that it has begun to serve, and to lead. */

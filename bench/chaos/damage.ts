@@ -20,8 +20,8 @@ export interface Log {
 const JITTER_MS = 50;
 
 /** `follower` is the client that finds the leader as an application would, and `loyalist` stays with the old one. */
-export function damageOf(follower: Log, loyalist: Log, since: number): Damage {
-  const all = [follower, loyalist]
+export function damageOf(follower: Log, loyalist: Log | undefined, since: number): Damage {
+  const all = [follower, loyalist ?? { writes: [], missing: [] }]
     .flatMap(({ writes, missing }) => {
       const gone = new Set(missing);
       return writes.map(({ key, at }) => ({ at, isLost: gone.has(key) }));
@@ -37,4 +37,11 @@ export function damageOf(follower: Log, loyalist: Log, since: number): Damage {
     overlapMs: Math.max(0, last - (rival?.at ?? last)),
     gapMs: longestGap(follower.writes, since),
   };
+}
+
+/** Why this damage is too much, if it is. With no bound, any loss is. */
+export function breachOf({ lost, lossMs }: Damage, boundMs: number | undefined): string | undefined {
+  if (lost === 0) return undefined;
+  if (boundMs === undefined) return 'acknowledged writes were lost';
+  return lossMs > boundMs ? `writes were lost over more than ${boundMs / 1000} s` : undefined;
 }

@@ -1,35 +1,36 @@
-// The ways in which a running Cluster of three is harmed. Each returns once the harm is over, which may be before it has healed.
+// The ways in which a running Cluster is harmed. Each returns once the harm is over, which may be before it has healed.
 import { setTimeout as delay } from 'node:timers/promises';
+import type { ComponentSpec } from '../../src/api/cluster.ts';
 import { Claim, Lease, Pod } from '../../src/api/core.ts';
+import { Component } from '../../src/api/kinds.ts';
 import { ANNOTATION } from '../../src/api/labels.ts';
 import { Deployment } from '../../src/cli/install-release.ts';
 import { restartPart, runInside } from '../../src/sandbox/inside.ts';
-import { editComponent, incarnationsOf, podsOf, untilPhase, waitOn } from '../../test/support/clusters.ts';
+import { editCluster, incarnationsOf, podsOf, untilPhase } from '../../test/support/clusters.ts';
 import { dropTraffic } from '../../test/support/network.ts';
 import { killOperator, untilOperatorReady } from '../../test/support/operator.ts';
-import { deletePod } from '../../test/support/pods.ts';
+import { deletePod, incarnationOf } from '../../test/support/pods.ts';
 import { requestsFor } from '../../test/support/requests.ts';
 import { client, type Located } from '../../test/support/sandbox.ts';
 import { eventually } from '../../test/support/wait.ts';
-import type { BenchedEngine } from '../engine.ts';
-import { evict, untilSettled } from '../settling.ts';
+import { evict } from '../settling.ts';
+import type { Scene } from './subject.ts';
 
-export interface Stage {
-  readonly engine: BenchedEngine;
-  readonly stepSeconds: number;
+interface Stage extends Scene {
   readonly cluster: Located;
-  readonly leader: Located;
-  /** The pod of the client that talks to the leader alone. */
-  readonly loyalist: Located;
+  /** The victim's component or sharding. */
+  readonly component: string;
   /** How long a freeze or a cut lasts. */
   readonly holdMs: number;
   /** Waits for a seeded while, so that a second fault lands somewhere within an operation. */
   readonly dawdle: () => Promise<void>;
+  readonly untilWhole: (members?: number) => Promise<unknown>;
 }
 
 export interface Fault {
+  /** `$victim` stands for the kind of server that is harmed. */
   readonly title: string;
-  /** Whether the leader goes without notice. Only then may an engine that copies late lose a write. */
+  /** Whether the victim goes without notice. Only then may an engine that copies late lose a write. */
   readonly isSudden?: boolean;
   strike(stage: Stage): Promise<unknown>;
 }
@@ -44,24 +45,26 @@ async function signal(pod: Located, first: string): Promise<(next: string) => Pr
   return send;
 }
 
-async function kill({ cluster, leader }: Stage): Promise<void> {
-  const before = (await incarnationsOf(cluster))[leader.name];
-  await signal(leader, 'SIGKILL');
-  await waitOn(cluster, 'a restart', async () => (await incarnationsOf(cluster))[leader.name] !== before);
+/** Returns once its container has restarted. `atOnce` runs as soon as it is dead. */
+async function kill(pod: Located, atOnce?: () => Promise<void>): Promise<void> {
+  const incarnation = () => client.get(Pod, pod).then((found) => found && incarnationOf(found));
+  const before = await incarnation();
+  await signal(pod, 'SIGKILL');
+  await atOnce?.();
+  await eventually(`${pod.name} to restart`, async () => (await incarnation()) !== before);
 }
 
-async function freeze({ leader, holdMs }: Stage): Promise<void> {
-  const send = await signal(leader, 'SIGSTOP');
+async function freeze({ victim, holdMs }: Stage): Promise<void> {
+  const send = await signal(victim, 'SIGSTOP');
   await delay(holdMs);
   // A liveness probe may have ended it meanwhile.
   await send('SIGCONT').catch(() => undefined);
 }
 
-/** The leader keeps its own client, and the DNS server, which is not behind the forwarding hook. */
-async function cutOff({ leader, loyalist, holdMs }: Stage): Promise<void> {
-  const [inner, friend] = (await Promise.all([leader, loyalist].map((pod) => client.get(Pod, pod)))).map(
-    (pod) => pod?.status?.podIP,
-  );
+/** The victim keeps its own client, and the DNS server, which is not behind the forwarding hook. */
+async function cutOff({ victim, loyalist, holdMs }: Stage): Promise<void> {
+  const addressOf = async (pod: Located) => (await client.get(Pod, pod))?.status?.podIP;
+  const [inner, friend] = await Promise.all([victim, loyalist?.pod ?? victim].map(addressOf));
   const heal = await dropTraffic([
     `ip saddr ${inner} ip daddr != ${friend}`,
     `ip daddr ${inner} ip saddr != ${friend}`,
@@ -69,12 +72,12 @@ async function cutOff({ leader, loyalist, holdMs }: Stage): Promise<void> {
   await delay(holdMs).finally(heal);
 }
 
-async function loseVolume({ leader }: Stage): Promise<void> {
-  const volumes = (await client.get(Pod, leader))?.spec?.volumes ?? [];
+async function loseVolume({ victim }: Stage): Promise<void> {
+  const volumes = (await client.get(Pod, victim))?.spec?.volumes ?? [];
   for (const { persistentVolumeClaim: claim } of volumes)
-    if (claim) await client.delete(Claim, { ...leader, name: claim.claimName });
-  await signal(leader, 'SIGKILL');
-  await deletePod(leader, { gracePeriodSeconds: 0 });
+    if (claim) await client.delete(Claim, { ...victim, name: claim.claimName });
+  await signal(victim, 'SIGKILL');
+  await deletePod(victim, { gracePeriodSeconds: 0 });
 }
 
 async function restartApiServer(): Promise<void> {
@@ -83,24 +86,28 @@ async function restartApiServer(): Promise<void> {
 }
 
 const restartOperator = () => killOperator().then(untilOperatorReady);
-const resize = ({ cluster, engine }: Stage, replicas: number) => editComponent(cluster, { replicas }, engine.component);
 
-const roll = ({ cluster, engine }: Stage) =>
-  editComponent(cluster, { annotations: { [ANNOTATION.restart]: new Date().toISOString() } }, engine.component);
+const edit = ({ cluster, component }: Stage, fields: Partial<ComponentSpec>) =>
+  editCluster(cluster, ({ componentSpecs = [], shardings = [] }) => {
+    for (const spec of componentSpecs) if (spec.name === component) Object.assign(spec, fields);
+    for (const { name, template } of shardings) if (name === component) Object.assign(template, fields);
+  });
+const resize = (stage: Stage, replicas: number) => edit(stage, { replicas });
+const roll = (stage: Stage) => edit(stage, { annotations: { [ANNOTATION.restart]: new Date().toISOString() } });
 
 /** 3 → 5 → 3, with the fault in each half. */
 async function scaleThrough(stage: Stage, fault: () => Promise<unknown>): Promise<void> {
   for (const replicas of [5, 3]) {
     await resize(stage, replicas);
     await stage.dawdle().then(fault);
-    await untilSettled(stage, stage.cluster, replicas);
+    await stage.untilWhole(replicas);
   }
 }
 
 async function switchOver(stage: Stage, fault?: () => Promise<unknown>): Promise<void> {
-  const { cluster, engine, leader } = stage;
+  const { cluster, component, victim } = stage;
   const requests = requestsFor(client, cluster);
-  const switchover = [{ componentName: engine.component, instanceName: leader.name }];
+  const switchover = [{ componentName: component, instanceName: victim.name }];
   const request = await requests.make({ type: 'Switchover', switchover });
   await fault?.();
   await requests.endsAs(request, 'Succeed');
@@ -117,18 +124,18 @@ async function expectNoRestart({ cluster }: Stage, work: () => Promise<unknown>)
 
 /** The holder last saw a scale-in. By the time it wakes, its successor has brought those members back. */
 async function pauseLeaseHolder(stage: Stage): Promise<void> {
-  const { cluster, engine } = stage;
+  const { cluster, component } = stage;
   const holderOf = async () => (await client.get(Lease, OPERATOR))?.spec?.holderIdentity ?? '';
   await client.patch(Deployment, OPERATOR, { spec: { replicas: 2 } });
   try {
-    await resize(stage, 5).then(() => untilSettled(stage, cluster, 5));
+    await resize(stage, 5).then(() => stage.untilWhole(5));
     const former = await holderOf();
     await resize(stage, 3);
     const send = await signal({ ...OPERATOR, name: former }, 'SIGSTOP');
     await eventually('another holder', async () => (await holderOf()) !== former);
-    await resize(stage, 5).then(() => untilSettled(stage, cluster, 5));
+    await resize(stage, 5).then(() => stage.untilWhole(5));
     await expectNoRestart(stage, () => send('SIGCONT').then(() => delay(5000)));
-    if ((await podsOf(cluster, engine.component)).some(({ metadata }) => metadata.deletionTimestamp))
+    if ((await podsOf(cluster, component)).some(({ metadata }) => metadata.deletionTimestamp))
       throw new Error('the former holder deleted a pod');
     await resize(stage, 3);
   } finally {
@@ -136,20 +143,30 @@ async function pauseLeaseHolder(stage: Stage): Promise<void> {
   }
 }
 
-export const FAULTS: Readonly<Record<string, Fault>> = {
-  kill: { title: 'Leader killed', isSudden: true, strike: kill },
-  freeze: { title: 'Leader frozen', isSudden: true, strike: freeze },
-  cut: { title: 'Leader cut off, with a client', isSudden: true, strike: cutOff },
-  volume: { title: 'Leader and its volume lost', isSudden: true, strike: loseVolume },
-  evict: { title: 'Leader evicted', strike: ({ cluster, leader }) => evict(cluster, leader) },
+/** A trial in which the shard had gone before the fault landed would show nothing, so it fails. */
+async function killInMidDrain({ removeShard }: Stage, pod: Located): Promise<void> {
+  if (!removeShard) throw new Error('this Cluster has no shard to spare');
+  const shard = await removeShard();
+  await kill(pod, async () => {
+    const found = await client.get(Component, shard);
+    if (!found || found.metadata.deletionTimestamp) throw new Error(`${shard.name} was drained before the fault`);
+  });
+}
+
+const faults = {
+  kill: { title: '$victim killed', isSudden: true, strike: ({ victim }) => kill(victim) },
+  freeze: { title: '$victim frozen', isSudden: true, strike: freeze },
+  cut: { title: '$victim cut off', isSudden: true, strike: cutOff },
+  volume: { title: '$victim and its volume lost', isSudden: true, strike: loseVolume },
+  evict: { title: '$victim evicted', strike: ({ cluster, victim }) => evict(cluster, victim) },
   switchover: { title: 'Switchover', strike: (stage) => switchOver(stage) },
   'roll-kill': {
-    title: 'Leader killed during a rolling restart',
+    title: '$victim killed during a rolling restart',
     isSudden: true,
     strike: (stage) =>
       roll(stage)
         .then(stage.dawdle)
-        .then(() => kill(stage)),
+        .then(() => kill(stage.victim)),
   },
   'scale-operator': {
     title: 'Operator killed during 3 → 5 → 3',
@@ -164,4 +181,30 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
     strike: (stage) => roll(stage).then(stage.dawdle).then(restartApiServer),
   },
   lease: { title: 'Lease holder paused during a scale-in', strike: pauseLeaseHolder },
-};
+  'drain-kill': {
+    title: '$victim killed while a shard is drained',
+    isSudden: true,
+    strike: (stage) => killInMidDrain(stage, stage.victim),
+  },
+  // Deleting its pod would let it finish the move that is under way.
+  'drain-operator': {
+    title: 'Operator killed while a shard is drained',
+    strike: async (stage) => killInMidDrain(stage, { ...OPERATOR, name: (await untilOperatorReady()).metadata.name }),
+  },
+} satisfies Record<string, Fault>;
+
+export type FaultName = keyof typeof faults;
+export const FAULTS: Readonly<Record<FaultName, Fault>> = faults;
+
+/** What applies to the leader of any group, be it a shard or not. */
+export const LEADER_FAULTS: readonly FaultName[] = [
+  'kill',
+  'freeze',
+  'cut',
+  'volume',
+  'evict',
+  'switchover',
+  'roll-kill',
+  'switchover-operator',
+  'roll-api',
+];

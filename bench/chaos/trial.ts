@@ -1,56 +1,85 @@
-// Puts one Cluster through faults in turn, each under two fresh clients.
+// Puts one Cluster through faults in turn, each under fresh clients.
+import { hash } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../src/api/problems.ts';
-import { createCluster } from '../../test/support/clusters.ts';
 import { createNamespace, deleteNamespace, type Located, uniqueName } from '../../test/support/sandbox.ts';
-import type { BenchedEngine } from '../engine.ts';
-import { untilSettled } from '../settling.ts';
-import { type Damage, damageOf, type Log } from './damage.ts';
-import type { Fault, Stage } from './faults.ts';
+import { breachOf, type Damage, damageOf, type Log } from './damage.ts';
+import { type Fault, type FaultName, FAULTS } from './faults.ts';
+import type { Client, Subject, Target } from './subject.ts';
 
-export type Outcome = (Damage & { readonly healMs: number }) | { readonly failure: string };
+export interface Settings {
+  /** Decides when a second fault lands within an operation. */
+  readonly seed: number;
+  /** How long a freeze or a cut lasts. */
+  readonly holdSeconds: number;
+  /** How long a Cluster may take to be whole. */
+  readonly stepSeconds: number;
+}
 
-type Setting = Pick<Stage, 'holdMs' | 'dawdle'>;
-type Client = Awaited<ReturnType<BenchedEngine['startWriter']>>;
+export interface Outcome {
+  readonly title: string;
+  /** Absent if the trial did not get that far. */
+  readonly cost?: Damage & { readonly healMs: number };
+  /** Set if the Cluster did not heal, or lost what it must not. */
+  readonly failure?: string;
+}
 
-const stepSeconds = 240;
+/** The same number for the same seed and purpose. */
+export const draw = (seed: number, purpose: string): number =>
+  Number.parseInt(hash('sha256', `${seed} ${purpose}`).slice(0, 8), 16);
 
-export async function* inTurn(engine: BenchedEngine, faults: readonly Fault[], setting: Setting) {
+/** Leaves out the faults that do not apply. */
+export async function* inTurn(
+  subject: Subject,
+  names: readonly FaultName[],
+  settings: Settings,
+): AsyncGenerator<Outcome> {
+  const trials = subject.targets.flatMap((target) =>
+    names.filter((name) => target.faults.includes(name)).map((name) => ({ target, fault: FAULTS[name] })),
+  );
+  if (trials.length === 0) return;
   const cluster = { namespace: uniqueName('chaos'), name: 'harmed' };
   await createNamespace(cluster.namespace);
   try {
-    await createCluster(cluster, engine.spec());
-    for (const fault of faults) {
-      const outcome: Outcome = await trial(engine, cluster, fault, setting).catch((error: unknown) => {
-        console.error(messageOf(error));
+    await subject.create(cluster);
+    for (const { target, fault } of trials) {
+      const result = await trial(subject, cluster, target, fault, settings).catch((error: unknown) => {
+        console.error(error);
         return { failure: messageOf(error).split('\n')[0] ?? '' };
       });
-      yield { fault, outcome };
+      yield { title: fault.title.replace('$victim', target.title), ...result };
     }
   } finally {
     await deleteNamespace(cluster.namespace);
   }
 }
 
-async function trial(engine: BenchedEngine, cluster: Located, fault: Fault, setting: Setting): Promise<Outcome> {
-  const subject = { engine, stepSeconds };
-  await untilSettled(subject, cluster);
-  const leader = await engine.leaderOf(cluster);
-  const [follower, loyalist] = await Promise.all([
-    engine.startWriter(cluster),
-    engine.startWriter(cluster, leader.name),
-  ]);
+async function logOf(client: Client): Promise<Log> {
+  const writes = await client.acknowledged();
+  return { writes, missing: await client.missingOf(writes) };
+}
+
+async function trial(subject: Subject, cluster: Located, target: Target, fault: Fault, settings: Settings) {
+  const holdMs = settings.holdSeconds * 1000;
+  const untilWhole = (members?: number) => subject.untilWhole(cluster, settings.stepSeconds, members);
+  let draws = 0;
+  const dawdle = () => delay(draw(settings.seed, `${subject.title} ${fault.title} ${draws++}`) % 2000);
+
+  await untilWhole();
+  const scene = await target.setScene(cluster);
+  const { follower, loyalist } = scene;
   try {
     const since = Date.now();
-    await fault.strike({ ...subject, ...setting, cluster, leader, loyalist: loyalist.pod });
-    await untilSettled(subject, cluster);
+    await fault.strike({ ...scene, cluster, component: target.component, holdMs, dawdle, untilWhole });
+    await untilWhole();
     await follower.untilWriting();
     const healMs = Date.now() - since;
-    const logOf = async (client: Client): Promise<Log> => {
-      const writes = await client.acknowledged();
-      return { writes, missing: await client.missingOn(await engine.leaderOf(cluster), writes) };
-    };
-    return { ...damageOf(await logOf(follower), await logOf(loyalist), since), healMs };
+    const damage = damageOf(await logOf(follower), loyalist && (await logOf(loyalist)), since);
+    const bound = fault.isSudden ? subject.lossBoundMs : undefined;
+    // A frozen server can lose the last writes before its sleep, and the first after it.
+    const failure = breachOf(damage, bound && fault === FAULTS.freeze ? bound + holdMs : bound);
+    return { cost: { ...damage, healMs }, failure };
   } finally {
-    await Promise.all([follower.remove(), loyalist.remove()]);
+    await Promise.all([follower.remove(), loyalist?.remove()]);
   }
 }

@@ -22,7 +22,6 @@ export const valkey: BenchedEngine = {
   spec: (fields) => replicationSpec('valkey', { disableExporter: true, ...fields }),
   smallest: { resources: { requests: { memory: '16Mi' }, limits: { memory: '64Mi' } } },
   needsOperator: true,
-  copiesLate: true,
   logs: { serving: /Ready to accept connections|Sentinel ID is/, leading: LEADING },
   async serves(cluster, members) {
     const reports = await Promise.all(

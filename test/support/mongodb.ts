@@ -75,8 +75,8 @@ export async function shardsOf(router: Located): Promise<string[]> {
 const podNameOf = (address: string): string => address.split('.')[0] ?? '';
 
 /** PRIMARY, SECONDARY or the like, by pod name, as the first member that answers sees them. */
-export async function statesOf(cluster: Located): Promise<Record<string, string>> {
-  for (const name of namesOf(await podsOf(cluster, 'mongodb'))) {
+export async function statesOf(cluster: Located, component = 'mongodb'): Promise<Record<string, string>> {
+  for (const name of namesOf(await podsOf(cluster, component))) {
     const status = await command<{ members: { name: string; stateStr: string }[] }>(
       { ...cluster, name },
       { replSetGetStatus: 1 },
@@ -86,9 +86,9 @@ export async function statesOf(cluster: Located): Promise<Record<string, string>
   return {};
 }
 
-export function primaryOf(cluster: Located): Promise<Located> {
+export function primaryOf(cluster: Located, component?: string): Promise<Located> {
   return waitOn(cluster, 'a primary', async () => {
-    const [name] = Object.entries(await statesOf(cluster)).find(([, state]) => state === 'PRIMARY') ?? [];
+    const [name] = Object.entries(await statesOf(cluster, component)).find(([, state]) => state === 'PRIMARY') ?? [];
     return name ? { ...cluster, name } : undefined;
   });
 }

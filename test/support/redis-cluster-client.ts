@@ -12,12 +12,14 @@ const connect = () => new Cluster(seeds, { redisOptions }).on('error', () => {})
 let cluster = connect();
 
 async function write(): Promise<void> {
-  for (let number = 0; ; number++) {
-    const key = `written:${number}`;
+  for (let number = 0; ;) {
+    const key = `written:${process.env.HOSTNAME}:${number}`;
     const outcome = await Promise.race([cluster.set(key, key).catch(String), delay(2000, 'no answer')]);
     console.log(outcome === 'OK' ? `ack ${key} ${Date.now()}` : `failed ${key}: ${outcome}`);
-    // The library gives up for good when no seed's name resolves, as during a stop.
-    if (outcome !== 'OK') {
+    // Moving on after a failure would hide one shard's outage behind the others' answers.
+    if (outcome === 'OK') number++;
+    else {
+      // The library gives up for good when no seed's name resolves, as during a stop.
       cluster.disconnect();
       cluster = connect();
     }

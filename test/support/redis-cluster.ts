@@ -60,9 +60,9 @@ export const FOUR_SHARDS = { slots: [4096, 4096, 4096, 4096], nodes: 8 };
 const seconds = 600;
 
 /** Stores `keys` keys, and then writes more without pause. With `ca`, it expects a certificate for db.example.com. */
-export async function startClient(cluster: Located, keys: number, ca?: string) {
+export async function startClient(cluster: Located, keys: number, ca?: string, pod = `${cluster.name}-client`) {
   const { namespace, name } = cluster;
-  const writer = await startNodeWriter({ namespace, name: `${name}-client` }, 'redis-cluster-client.ts', {
+  const writer = await startNodeWriter({ namespace, name: pod }, 'redis-cluster-client.ts', {
     SEEDS: [0, 1, 2].map((shard) => `${name}-shard-00${shard}-headless`).join(' '),
     PASSWORD: (await accountOf(cluster, 'shard-000', 'default')).password,
     CA: ca,

@@ -101,18 +101,24 @@ export interface RedisWriter extends Writer {
 }
 
 /** The client writes through the primary's Service. */
-export async function startRedisWriter(
-  cluster: Located,
-  flavour: Flavour = 'valkey',
-  member?: string,
+export function startRedisWriter(cluster: Located, flavour: Flavour = 'valkey', member?: string): Promise<RedisWriter> {
+  const prefix = `${cluster.name}-${flavour}`;
+  return startSetWriter(cluster, prefix, member ? `${member}.${prefix}-headless` : `${prefix}-${flavour}`);
+}
+
+/** Adds to one set on `host`, with the password of the Component `prefix`. `tag` begins the set's key. */
+export async function startSetWriter(
+  { namespace }: Located,
+  prefix: string,
+  host: string,
+  tag = '',
 ): Promise<RedisWriter> {
   const name = uniqueName('writer');
-  const prefix = `${cluster.name}-${flavour}`;
   const writer = await startWriter(
-    { namespace: cluster.namespace, name },
+    { namespace, name },
     {
       image: `docker.io/valkey/valkey:${VERSIONS.valkey}`,
-      command: ['bash', '/writer/write.sh', member ? `${member}.${prefix}-headless` : `${prefix}-${flavour}`, name],
+      command: ['bash', '/writer/write.sh', host, tag + name],
       files: { 'write.sh': readFileSync(new URL('./redis-writer.sh', import.meta.url), 'utf8') },
       env: [{ name: 'PASSWORD', valueFrom: { secretKeyRef: { name: `${prefix}-account-default`, key: 'password' } } }],
     },
@@ -120,7 +126,7 @@ export async function startRedisWriter(
   return {
     ...writer,
     async missingOn(pod, writes) {
-      const stored = new Set((await cli(pod, 'smembers', name)).split('\n'));
+      const stored = new Set((await cli(pod, '-c', 'smembers', tag + name)).split('\n'));
       return writes.map(({ key }) => key).filter((key) => !stored.has(key));
     },
   };
