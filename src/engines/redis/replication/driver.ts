@@ -1,4 +1,5 @@
 // Probes a replicated group and carries out its plans.
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Pod } from '../../../api/core.ts';
 import { listOf } from '../../../api/problems.ts';
 import type { Driver, Group, Link, Member, Move, Report, Reports } from '../../engine.ts';
@@ -11,7 +12,16 @@ import type { Tuning } from '../settings.ts';
 import { step } from '../step.ts';
 import { reloadThrough } from '../tls.ts';
 import { memberViewOf, memoryOf, type Picture, pictureOf, type Sentinels } from './picture.ts';
-import { linkSettings, ownSettings, type Plan, planHandOver, planRoles, planStop, whatIsAwaited } from './plan.ts';
+import {
+  linkSettings,
+  ownSettings,
+  type Plan,
+  planHandOver,
+  planRoles,
+  planStop,
+  restBeforeHandOver,
+  whatIsAwaited,
+} from './plan.ts';
 import { askDataServer, type DataReport } from './report.ts';
 import { follow, handOver, promote } from './roles.ts';
 
@@ -107,6 +117,7 @@ export class ReplicationDriver implements Driver<DataReport> {
       plan.kind === 'follow' ? 'MemberJoin' : plan.kind === 'promote' ? 'Promote' : 'Switchover',
       describe(plan),
       async (signal) => {
+        if (plan.kind === 'hand-over') await delay(restBeforeHandOver(plan.leader, Date.now()));
         const fresh = await this.#lookAgain(picture);
         const again = decide(fresh);
         if (again.kind !== plan.kind || describe(again) !== describe(plan)) throw new Error('the group has changed');

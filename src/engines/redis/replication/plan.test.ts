@@ -1,7 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { at, orphan, primary, replicaOf, sceneOf, server, started } from '../../../../test/support/redis-reports.ts';
 import { memberViewOf, memoryOf } from './picture.ts';
-import { linkSettings, ownSettings, planHandOver, planRoles, planStop, whatIsAwaited } from './plan.ts';
+import {
+  linkSettings,
+  ownSettings,
+  planHandOver,
+  planRoles,
+  planStop,
+  restBeforeHandOver,
+  whatIsAwaited,
+} from './plan.ts';
 
 const summary = ({ kind, member, members = [] }) =>
   [kind, ...[member ?? members].flat().map(({ name }) => name)].join(' ');
@@ -161,4 +169,11 @@ test('a member is rebuilt only if another has the data', () => {
     'wait',
     'done',
   ]);
+});
+
+test('only a primary that is being deleted, with time to spare, waits for the proxies before it hands over', () => {
+  const now = Date.parse('2027-01-01T00:00:00Z');
+  const restOf = (deletionTimestamp) => restBeforeHandOver({ pod: { metadata: { deletionTimestamp } } }, now);
+  expect(restOf('2027-01-01T00:01:00Z')).toBeGreaterThan(1000);
+  expect([undefined, '2027-01-01T00:00:02Z'].map(restOf)).toEqual([0, 0]);
 });

@@ -106,6 +106,19 @@ export function planHandOver({ group, leader, followers, failingOver }: Picture,
     : wait(`Waiting for ${listOf(heirs.map(({ name }) => name))} to catch up, so that it can lead`);
 }
 
+const PROXY_REST_MS = 1200;
+/** A pod with less time left than this cannot spare any. */
+const AMPLE_GRACE_MS = 15_000;
+
+/**
+ * How long a primary whose pod was deleted goes on taking writes before it hands over. The deletion changes its Service,
+ * and kube-proxy acts on no further change for a second. Clients that were let go sooner would be sent back to this pod,
+ * and hang on its address once it had gone.
+ */
+export function restBeforeHandOver({ pod }: Member, now: number): number {
+  return Date.parse(pod?.metadata.deletionTimestamp ?? '') - now > AMPLE_GRACE_MS ? PROXY_REST_MS : 0;
+}
+
 export function planStop({ group, reports, leader, failingOver }: Picture, { name, fate }: Member): Pause {
   if (failingOver) return wait('Waiting for Sentinel to finish its failover');
   if (leader && leader.name !== name) return done;
