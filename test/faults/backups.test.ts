@@ -1,7 +1,7 @@
 // Backups beside shard moves, dead Jobs and deleted Clusters. No Job runs here: the tests say how each one ends.
 import { beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { Pod } from '../../src/api/core.ts';
-import { Backup, BackupRepo, Cluster } from '../../src/api/kinds.ts';
+import { Backup, BackupRepo, BackupSchedule, Cluster } from '../../src/api/kinds.ts';
 import { Job } from '../../src/controllers/backup/job.ts';
 import { ownedBy } from '../../src/controllers/store.ts';
 import { wait } from '../../src/engines/engine.ts';
@@ -163,7 +163,8 @@ test('a backup of HBase is refused, and its ZooKeeper is not offered in its plac
   const { client, namespace } = trial;
   const configs = [{ name: 'hbase-config', variables: { 'hbase.rootdir': 'hdfs://namenode/hbase' } }];
   const componentSpecs = [{ name: 'master', configs }, { name: 'regionserver', configs }, { name: 'zookeeper' }];
-  await trial.apply({ clusterDef: 'hbase', componentSpecs: componentSpecs.map((one) => ({ ...one, stop: true })) });
+  const spec = { clusterDef: 'hbase', componentSpecs: componentSpecs.map((one) => ({ ...one, stop: true })) };
+  await trial.apply(spec);
   await trial.settle();
   const { metadata } = await client.create(Backup, {
     apiVersion: Backup.apiVersion,
@@ -177,4 +178,12 @@ test('a backup of HBase is refused, and its ZooKeeper is not offered in its plac
       phase: 'Failed',
       failureReason: expect.stringMatching(/^backups of master \(hbase-master\) are not supported; they exist for/),
     });
+
+  await trial.apply({ ...spec, backup: { enabled: true, method: 'zoocreeper' } });
+  await expect
+    .poll(async () => (await client.get(Cluster, { namespace, name: 'db' })).status.message)
+    .toMatch(/^spec\.backup: backups of master \(hbase-master\) are not supported/);
+  await trial.quiet();
+  const schedules = await client.list(BackupSchedule, { namespace });
+  expect(schedules.map((schedule) => schedule.spec.schedules[0].enabled)).toEqual([false]);
 });

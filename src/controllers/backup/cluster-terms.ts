@@ -1,12 +1,12 @@
 // What backups and restores ask of the Cluster controller: checks, pods held back, and a status. Pure.
 import { BACKUP_ANNOTATION, RESTORE_PARAMETER } from '../../api/backup-labels.ts';
 import type { ClusterStatus } from '../../api/cluster.ts';
-import type { Cluster, Restore } from '../../api/kinds.ts';
+import type { Cluster, Component, Restore } from '../../api/kinds.ts';
 import { choices } from '../../api/problems.ts';
 import type { Engine } from '../../engines/engine.ts';
 import { conditionsOf, findCondition, timestamp } from '../conditions.ts';
 import { cronProblem } from './cron.ts';
-import { noBackups, notOffered } from './methods.ts';
+import { noBackups, notOffered, whyNotWhole } from './methods.ts';
 
 /** `filling`: Jobs may be writing to the claims. `filled`: none will again. `done`: the data is served. */
 export type Stage = 'filling' | 'filled' | 'done';
@@ -84,7 +84,7 @@ const PARAMETERS: Readonly<Record<string, (value: string) => string | undefined>
 /** `units` are the Cluster's components and shardings. */
 export function backupProblems(
   { spec: { backup, restore } }: Cluster,
-  units: ReadonlyMap<string, { engine: Engine }>,
+  units: ReadonlyMap<string, { engine: Engine; component: Component }>,
 ): string[] {
   const methods = [...new Set([...units.values()].flatMap(({ engine }) => engine.archivist?.methods ?? []))];
   if (methods.length === 0) {
@@ -93,6 +93,8 @@ export function backupProblems(
       value ? [`spec.${field}: ${noBackups(name, unit?.engine.name)}`] : [],
     );
   }
+  const gap = backup && whyNotWhole([...units.values()].map(({ component }) => component));
+  if (gap) return [`spec.backup: ${gap}. To back up another part alone, enable its BackupSchedule`];
   const cron = backup?.cronExpression === undefined ? undefined : cronProblem(backup.cronExpression);
   return [
     ...(backup && !methods.includes(backup.method)

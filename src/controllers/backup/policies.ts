@@ -9,6 +9,7 @@ import type { ControllerFactory } from '../controller.ts';
 import { digest } from '../digest.ts';
 import { isOwnedBy, ownedBy, type Store } from '../store.ts';
 import { type Archived, archivedOf, type Holder, holdersOf, isGoing, labelOf } from './holders.ts';
+import { whyNotWhole } from './methods.ts';
 import { clusterNameOf, targetOf } from './target.ts';
 
 const DEFAULT_CRON = '0 18 * * *';
@@ -41,8 +42,10 @@ export const policyController: ControllerFactory = (context, enqueue) => {
     async reconcile(key) {
       const cluster = store.get(Cluster, refOf(key));
       if (cluster && !isGoing(cluster)) {
-        for (const holder of holdersOf(context, cluster).flatMap((one) => archivedOf(one) ?? []))
-          await provide(store, cluster, holder);
+        const holders = holdersOf(context, cluster);
+        const isRefused = whyNotWhole(holders.flatMap(({ components }) => components));
+        for (const holder of holders.flatMap((one) => archivedOf(one) ?? []))
+          await provide(store, cluster, holder, isRefused ? undefined : cluster.spec.backup);
       }
       for (const policy of store.cache(BackupPolicy).byIndex('cluster', key)) {
         const target = targetOf(context, policy);
@@ -55,10 +58,14 @@ export const policyController: ControllerFactory = (context, enqueue) => {
   };
 };
 
-async function provide(store: Store, cluster: Cluster, holder: Archived): Promise<void> {
+async function provide(
+  store: Store,
+  cluster: Cluster,
+  holder: Archived,
+  backup: Cluster['spec']['backup'],
+): Promise<void> {
   const { name, namespace } = cluster.metadata;
   const { methods } = holder.archivist;
-  const { backup } = cluster.spec;
   const labels = { ...clusterLabels(name), [labelOf(holder)]: holder.name };
 
   /** `followed` are the fields that spec.backup decides. */
