@@ -1,4 +1,5 @@
 // Rows 3, 4, 5 and 9, on one running Cluster: a new leader, the gap that clients see, a dynamic parameter, and overhead.
+import { setTimeout as delay } from 'node:timers/promises';
 import { EndpointSlice } from '../src/api/core.ts';
 import { createCluster, editComponent, namesOf, podsOf, waitOn } from '../test/support/clusters.ts';
 import { historyOf } from '../test/support/history.ts';
@@ -10,6 +11,9 @@ import { attempt, repeat, timed, whenLogged, type Context, type Scenario } from 
 import { overheadOf } from './overhead.ts';
 import type { Result } from './report.ts';
 import { evict, serviceOf, untilReplaced, untilSettled } from './settling.ts';
+
+/** kube-proxy spaces its updates a second apart, so without this a trial would wait on the changes of the one before. */
+const REST_MS = 2500;
 
 export const running: Scenario = async function* (context) {
   const { engine, namespace, rows } = context;
@@ -60,6 +64,7 @@ async function* writeGaps(context: Context, cluster: Located): AsyncGenerator<Re
   for (const [name, disturb] of Object.entries(disturbances)) {
     const writer = await engine.startWriter(cluster);
     const trial = async () => {
+      await delay(REST_MS);
       const leader = await engine.leaderOf(cluster);
       await writer.untilWriting();
       const since = Date.now();
