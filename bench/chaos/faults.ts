@@ -8,7 +8,7 @@ import { Deployment } from '../../src/cli/install-release.ts';
 import { restartPart, runInside } from '../../src/sandbox/inside.ts';
 import { editCluster, incarnationsOf, podsOf, untilPhase } from '../../test/support/clusters.ts';
 import { dropTraffic } from '../../test/support/network.ts';
-import { killOperator, untilOperatorReady } from '../../test/support/operator.ts';
+import { untilOperatorReady } from '../../test/support/operator.ts';
 import { deletePod, incarnationOf } from '../../test/support/pods.ts';
 import { requestsFor } from '../../test/support/requests.ts';
 import { client, type Located } from '../../test/support/sandbox.ts';
@@ -85,7 +85,8 @@ async function restartApiServer(): Promise<void> {
   await eventually('the API server', () => client.requestText({ verb: 'get', kind: 'Health', path: '/readyz' }));
 }
 
-const restartOperator = () => killOperator().then(untilOperatorReady);
+/** For `kill`. Deleting this pod would let the operator finish the step that is under way. */
+const operatorPod = async (): Promise<Located> => ({ ...OPERATOR, name: (await untilOperatorReady()).metadata.name });
 
 const edit = ({ cluster, component }: Stage, fields: Partial<ComponentSpec>) =>
   editCluster(cluster, ({ componentSpecs = [], shardings = [] }) => {
@@ -104,12 +105,16 @@ async function scaleThrough(stage: Stage, fault: () => Promise<unknown>): Promis
   }
 }
 
-async function switchOver(stage: Stage, fault?: () => Promise<unknown>): Promise<void> {
+/** `doomed` is killed once the request is made. A trial in which that came too late would show nothing, so it fails. */
+async function switchOver(stage: Stage, doomed?: Located): Promise<void> {
   const { cluster, component, victim } = stage;
   const requests = requestsFor(client, cluster);
   const switchover = [{ componentName: component, instanceName: victim.name }];
   const request = await requests.make({ type: 'Switchover', switchover });
-  await fault?.();
+  const expectUnfinished = async () => {
+    if ((await requests.statusOf(request))?.completionTimestamp) throw new Error(`${request} ended before the fault`);
+  };
+  if (doomed) await kill(doomed, expectUnfinished);
   await requests.endsAs(request, 'Succeed');
 }
 
@@ -170,11 +175,11 @@ const faults = {
   },
   'scale-operator': {
     title: 'Operator killed during 3 → 5 → 3',
-    strike: (stage) => scaleThrough(stage, restartOperator),
+    strike: (stage) => scaleThrough(stage, async () => kill(await operatorPod())),
   },
   'switchover-operator': {
     title: 'Operator killed during a switchover',
-    strike: (stage) => switchOver(stage, restartOperator),
+    strike: async (stage) => switchOver(stage, await operatorPod()),
   },
   'roll-api': {
     title: 'API server killed during a rolling restart',
@@ -186,10 +191,9 @@ const faults = {
     isSudden: true,
     strike: (stage) => killInMidDrain(stage, stage.victim),
   },
-  // Deleting its pod would let it finish the move that is under way.
   'drain-operator': {
     title: 'Operator killed while a shard is drained',
-    strike: async (stage) => killInMidDrain(stage, { ...OPERATOR, name: (await untilOperatorReady()).metadata.name }),
+    strike: async (stage) => killInMidDrain(stage, await operatorPod()),
   },
 } satisfies Record<string, Fault>;
 
