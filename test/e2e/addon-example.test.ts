@@ -97,6 +97,9 @@ test('the primary gives a newcomer its accounts', async () => {
 });
 
 test('a switchover goes to its candidate, who hands over again before it is scaled in', async () => {
+  // As when it found the primary through the Service, just before that had moved.
+  await ask(member(2), `replicaof ${member(0)}.books-shelf-headless 6379`);
+  await expect.poll(() => ask(member(0), 'info replication')).toMatch(/ip=books-shelf-2\..*state=online/);
   await switchOver(member(1), member(2));
   expect(await primary()).toBe(member(2));
   expect(await ask(member(2), 'set author Thoreau')).toBe('OK');
