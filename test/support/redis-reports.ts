@@ -72,6 +72,7 @@ export function sceneOf({ servers, watches, leaving = [], leavingSentinels = [],
       primaryIsDown: false,
       failingOver: false,
       replicas: [...servers.keys()].slice(1).map(server),
+      runIds: {},
       peers: Object.fromEntries(ordinals.filter((n) => n !== ordinal).map((n) => [`id${n}`, sentinel(n)])),
       settings: { quorum: '2', ...TIMINGS },
     };

@@ -3,7 +3,7 @@
 // Sentinel and Keelson both name primaries: Sentinel when one has failed, Keelson when one is handed over or has come
 // back as a replica. They share Sentinel's own epochs, so the later word always wins and neither undoes the other's.
 import type { Group, Member, Memory, MemberView, Peer, Reports } from '../../engine.ts';
-import { isAt } from '../address.ts';
+import { type Address, isAt } from '../address.ts';
 import { PORT } from '../flavours.ts';
 import type { SentinelReport, Watch } from '../sentinel/report.ts';
 import { type DataReport, isEligible } from './report.ts';
@@ -58,18 +58,31 @@ export function pictureOf(group: Group, reports: Reports<DataReport>, sentinels:
   const leader = report && !report.upstream ? named : undefined;
   const follows = ({ name }: Member) =>
     leader && reports.get(name)?.linked && isAt(leader, PORT.server, reports.get(name)?.upstream);
+  const followers = members.filter(follows);
   return {
     group,
     reports,
     epoch,
     named,
     leader,
-    followers: members.filter(follows),
-    watches,
+    followers,
+    watches: new Map([...watches].map(([name, watch]) => [name, watch && inTouch(watch, followers, reports)])),
     hasSentinels: sentinels !== undefined,
     sentinelsHeard: !sentinels || watches.size * 2 > voters.length,
     failingOver: known.some(({ failingOver }) => failingOver),
   };
+}
+
+/**
+ * Leaves out a replica of which the Sentinel has heard only an earlier process. Where a pod's successor keeps its
+ * address, as behind a Service, the Sentinel's dial can hang for 15 s, and it cannot promote that replica meanwhile.
+ */
+function inTouch(watch: Watch, followers: readonly Member[], reports: Reports<DataReport>): Watch {
+  const isOutdated = (address: Address) => {
+    const [heard, member] = [watch.runIds[address], followers.find((one) => isAt(one, PORT.server, address))];
+    return heard && member && heard !== reports.get(member.name)?.runId;
+  };
+  return { ...watch, replicas: watch.replicas.filter((address) => !isOutdated(address)) };
 }
 
 /** Whether a primary needs a replica in order to take writes. It starts only once there is one to spare. */

@@ -6,6 +6,8 @@ import { askServer, type ServerReport } from '../server.ts';
 import { parseNote, type Position } from './position.ts';
 
 export interface DataReport extends ServerReport {
+  /** New with each start of the process. */
+  readonly runId?: string;
   /** Whom it is set to follow. A primary has none. */
   readonly upstream?: Address;
   /** Whether it has a full copy and is receiving writes. */
@@ -47,6 +49,7 @@ export function reportOf(info: ReadonlyMap<string, string>, common: Omit<ServerR
   return {
     ...common,
     steady: isPrimary || linked,
+    runId: info.get('run_id'),
     upstream,
     linked,
     replicas: replicas.toSorted(),

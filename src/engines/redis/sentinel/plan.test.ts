@@ -33,6 +33,12 @@ test('only one Sentinel at a time forgets a ghost replica', () => {
   expect(summary(briefings([haunted, haunted, haunted]))).toEqual(['s-0 REMOVE MONITOR SET hello hello']);
 });
 
+test('a Sentinel that last heard an earlier process of a replica starts afresh', () => {
+  const restarted = { servers: servers.with(1, replicaOf(0, { runId: 'new' })) };
+  const watches = ['new', 'old', ''].map((heard) => ({ runIds: { [server(1)]: heard } }));
+  expect(summary(briefings(watches, restarted))).toEqual(['s-1 REMOVE MONITOR SET hello hello']);
+});
+
 test('a voter that has left is forgotten, and one that is only silent is not', () => {
   expect(briefings([{}, {}, undefined])).toEqual([]);
   const peers = { id1: sentinel(1), id2: sentinel(2), gone: sentinel(9) };

@@ -14,6 +14,8 @@ export interface Watch {
   /** The replica that it has been authorised to promote, until it has announced it as the primary. */
   readonly chosen?: Address;
   readonly replicas: readonly Address[];
+  /** The run id of the process that it last heard at each replica's address. Empty until it has heard one. */
+  readonly runIds: Readonly<Record<Address, string>>;
   /** The other Sentinels' addresses, by their ids. */
   readonly peers: Readonly<Record<string, Address>>;
   readonly settings: Settings;
@@ -76,6 +78,7 @@ async function askAbout(connection: Connection, entry: Entry, signal: AbortSigna
     failingOver: hasFlag(entry, 'failover_in_progress'),
     chosen: promoted.find((address) => address !== primary),
     replicas: replicas.map(addressIn).toSorted(),
+    runIds: Object.fromEntries(replicas.map((replica) => [addressIn(replica), replica.get('runid') ?? ''])),
     peers: Object.fromEntries(peers.map((peer) => [peer.get('runid') ?? '', addressIn(peer)])),
     settings: Object.fromEntries(['quorum', ...Object.keys(TIMINGS)].map((key) => [key, entry.get(key) ?? ''])),
   };
