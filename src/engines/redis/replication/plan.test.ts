@@ -177,3 +177,8 @@ test('only a primary that is being deleted, with time to spare, waits for the pr
   expect(restOf('2027-01-01T00:01:00Z')).toBeGreaterThan(1000);
   expect([undefined, '2027-01-01T00:00:02Z'].map(restOf)).toEqual([0, 0]);
 });
+
+test('a Sentinel that has yet to hear a replica is waited for', () => {
+  const awaited = (heard) => whatIsAwaited(pictureOf(healthy, { watches: [{ runIds: heard }, {}, {}] })).kind;
+  expect([{}, { [server(1)]: '' }].map(awaited)).toEqual(['done', 'wait']);
+});

@@ -75,7 +75,9 @@ export function whatIsAwaited({ group, reports, leader, followers, epoch, watche
   const unexposed = staying.filter(({ exposed }) => exposed === 'pending');
   const replicas = followers.filter(stays).map((member) => addressOf(member, PORT.server));
   const unaware = [...watches].filter(
-    ([, watch]) => watch?.epoch !== epoch || !replicas.every((address) => watch.replicas.includes(address)),
+    ([, watch]) =>
+      watch?.epoch !== epoch ||
+      !replicas.every((address) => watch.replicas.includes(address) && watch.runIds[address] !== ''),
   );
   return (
     waitFor(

@@ -53,7 +53,7 @@ export async function askSentinel(connection: Connection, signal: AbortSignal): 
   ]);
   const watches = await Promise.all(primaries.map((entry) => askAbout(connection, entry, signal)));
   return {
-    steady: true,
+    steady: watches.every(([, { runIds }]) => !Object.values(runIds).includes('')),
     id,
     announced: `${announce.get('announce-ip')} ${announce.get('announce-port')}`,
     users,
